@@ -1,0 +1,1 @@
+"""Semidefinite programmes over a few constraint sets, with certified solutions."""

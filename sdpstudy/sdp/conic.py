@@ -1,0 +1,112 @@
+"""SCS and Clarabel, through CVXPY.
+
+Choose them as an independent check, or for a set that has no solver of its own. Clarabel is
+accurate but its memory grows as n⁴; SCS reaches a few hundred nodes.
+
+Neither solver's word is taken. The point is repaired and the bound proven as for any other solver,
+and the solver is run again with a tighter tolerance until the certificate closes.
+"""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import cvxpy
+import numpy as np
+from cvxpy.constraints import Equality, Inequality
+
+from sdpstudy.errors import InputError
+from sdpstudy.sdp.certificate import Certificate, Dual
+from sdpstudy.sdp.matrices import dense, diagonal_minus, factorise, inner
+from sdpstudy.sdp.progress import Progress
+
+_FEASIBLE = 1e-9
+
+
+class ConicProblem:
+    """max <cost, Z> over a certificate's set, as CVXPY holds it."""
+
+    def __init__(self, certificate: Certificate) -> None:
+        self.certificate = certificate
+        self.cost = dense(certificate.cost)
+        self.is_complex = np.iscomplexobj(self.cost)
+        self.Z = cvxpy.Variable(
+            self.cost.shape, hermitian=self.is_complex, symmetric=not self.is_complex
+        )
+        self.stated = certificate.constraint.constraints(self.Z)
+        gain = cvxpy.sum(cvxpy.multiply(self.cost.conj(), self.Z))
+        self.problem = cvxpy.Problem(
+            cvxpy.Maximize(cvxpy.real(gain) if self.is_complex else gain),
+            [self.Z >> 0, *self.stated],
+        )
+
+    def run(self, solver: str, accuracy: float, max_iterations: int, **settings: Any) -> int:
+        """Call the solver once, carrying on from its last answer, and count its iterations."""
+        if solver == "scs":
+            settings |= {"eps_abs": accuracy, "eps_rel": accuracy, "max_iters": max_iterations}
+        else:
+            settings |= dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], accuracy)
+            settings["max_iter"] = max_iterations
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "may be inaccurate"
+            self.problem.solve(solver=solver.upper(), warm_start=True, **settings)
+        if self.Z.value is None:
+            raise InputError(
+                f"{solver} finds the problem {self.problem.status}. Check that the constraints "
+                f"of {type(self.certificate.constraint).__name__} leave a non-empty, bounded set."
+            )
+        return int(self.problem.solver_stats.num_iters or 0)
+
+    def certify(self) -> None:
+        """Offer the solver's last answer to the certificate."""
+        certificate = self.certificate
+        assert self.Z.value is not None
+        factor = factorise(self.Z.value)
+        repaired = certificate.constraint.repair(factor)
+        violation = certificate.constraint.violation(repaired @ repaired.conj().T)
+        is_linear = all(isinstance(each, Equality | Inequality) for each in self.stated)
+        has_trace = certificate.constraint.trace_bound(len(factor)) is not None
+        certificate.proven = has_trace and is_linear and violation <= _FEASIBLE * len(factor)
+        if not certificate.proven:
+            # Without proof the best offer may be the most infeasible one, so the latest counts.
+            certificate.value, certificate.bound = -np.inf, np.inf
+        certificate.offer_point(factor)
+        if is_linear:
+            certificate.offer_bound(self._lagrangian())
+        else:
+            certificate.bound = self.problem.value
+        if not certificate.proven:
+            # An infeasible point can pass the bound. That, like the violation, is still error.
+            scale = max(abs(certificate.value), certificate.cost_norm)
+            error = max(abs(certificate.bound - certificate.value), violation * scale)
+            certificate.bound = certificate.value + error
+
+    def _lagrangian(self) -> Dual:
+        """The tangent of the Lagrangian, which is concave, at the solver's point."""
+        if self.is_complex:  # CVXPY has no complex gradients, and only the diagonal is constrained
+            multipliers = np.atleast_1d(self.stated[0].dual_value)
+            return Dual(diagonal_minus(multipliers, self.cost), multipliers.sum())
+        penalty: Any = 0
+        at_point = 0.0
+        for constraint in self.stated:
+            multiplier = np.reshape(constraint.dual_value, constraint.shape)
+            if isinstance(constraint, Inequality):
+                multiplier = np.maximum(multiplier, 0)
+            penalty += cvxpy.sum(cvxpy.multiply(multiplier, constraint.expr))
+            # Not `penalty.value`: `upper_tri` evaluates to another shape than it declares.
+            at_point += inner(multiplier, np.reshape(constraint.expr.value, constraint.shape))
+        gradient = penalty.grad[self.Z]
+        gradient = np.reshape(gradient if np.isscalar(gradient) else dense(gradient), self.Z.shape)
+        gradient = (gradient + gradient.T) / 2
+        assert self.Z.value is not None
+        return Dual(gradient - self.cost, inner(gradient, self.Z.value) - at_point)
+
+
+def iterate(certificate: Certificate, solver: str, max_iterations: int) -> Iterator[Progress]:
+    problem = ConicProblem(certificate)
+    accuracy = certificate.tol if solver == "scs" else min(1e-8, certificate.tol / 100)
+    iterations = 0
+    while iterations < max_iterations and accuracy > 1e-14 and not certificate.closed:
+        iterations += problem.run(solver, accuracy, max_iterations - iterations)
+        problem.certify()
+        yield Progress(iterations, certificate.gap)
+        accuracy *= np.clip(certificate.tol / (2 * abs(certificate.gap) + 1e-300), 0.1, 0.5)
