@@ -19,6 +19,7 @@ _HOMES = {
     "BoundedMass": "sdp.constraints",
     "fixed_point": "theory.fixed_point",
     "Bound": "theory.statements",
+    "read_graph": "graphs.read",
 }
 __all__ = list(_HOMES)
 
