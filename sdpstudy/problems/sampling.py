@@ -1,6 +1,7 @@
 """The random pieces that the models share: planted partitions and symmetric noise."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,32 @@ def pair_uniforms(n: int, rng: np.random.Generator) -> np.ndarray:
     return uniforms
 
 
+def mask_edges(graph: Any, kept: float, rng: np.random.Generator) -> Any:
+    """Keep each edge of a dense or sparse graph with probability `kept`."""
+    if isinstance(graph, np.ndarray):
+        return graph * (pair_uniforms(len(graph), rng) < kept)
+    from scipy.sparse import triu
+
+    half = triu(graph, k=1, format="csr")
+    half.data = half.data * (rng.random(half.nnz) < kept)
+    return half + half.T
+
+
+def sparse_two_blocks(labels: np.ndarray, p: float, q: float, rng: np.random.Generator) -> Any:
+    """A block model on labels 0 and 1 as a float32 CSR array, in time linear in its edges."""
+    from scipy.sparse import csr_array
+
+    first, second = (np.flatnonzero(labels == label).astype(np.int32) for label in (0, 1))
+    ends = []
+    for rows, columns, chance in ((first, first, p), (second, second, p), (first, second, q)):
+        i, j = np.divmod(_successes(len(rows) * len(columns), chance, rng), len(columns))
+        once = i < j if rows is columns else slice(None)
+        ends.append((rows[i[once]], columns[j[once]]))
+    i, j = np.concatenate(ends, axis=1)
+    half = csr_array((np.ones(len(i), np.float32), (i, j)), shape=(len(labels),) * 2)
+    return half + half.T
+
+
 def attachment_count(n: int, density: float) -> int:
     """How many edges each new node of a Barabási–Albert graph brings, to come nearest `density`."""
     return 1 + int(np.abs(attachment_density(n, np.arange(1, n)) - density).argmin())
@@ -73,3 +100,12 @@ def barabasi_albert(n: int, count: int, rng: np.random.Generator) -> np.ndarray:
         degrees[targets] += 1
     order = rng.permutation(n)
     return (edges | edges.T)[np.ix_(order, order)]
+
+
+def _successes(trials: int, chance: float, rng: np.random.Generator) -> np.ndarray:
+    """Which of many Bernoulli trials succeed, found by skipping from each success to the next."""
+    found = [np.array([-1])]
+    while chance > 0 and found[-1][-1] < trials:
+        found.append(found[-1][-1] + rng.geometric(chance, int(trials * chance / 8) + 16).cumsum())
+    positions = np.concatenate(found)[1:]
+    return positions[positions < trials]

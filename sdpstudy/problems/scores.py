@@ -1,11 +1,21 @@
 """How far an estimate is from the truth. Labels are non-negative integers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sdpstudy.model import Output
 
 ARI = Output("ari", "adjusted Rand index", ("algorithm",), better="higher")
 MISCLASSIFIED = Output("misclassified", "share of nodes misclassified", ("algorithm",), "lower")
+
+
+def label_scores(truth: np.ndarray, found: Sequence[np.ndarray]) -> dict[str, list[float]]:
+    """The values of `MISCLASSIFIED` and `ARI`, given each algorithm's labels."""
+    return {
+        "misclassified": [misclassified(truth, labels) for labels in found],
+        "ari": [adjusted_rand_index(truth, labels) for labels in found],
+    }
 
 
 def contingency(truth: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Signed clustering under the signed stochastic block model (section 4 of the paper)."""
+"""Signed clustering under the signed stochastic block model (section 4.1 of the paper)."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,9 @@ from sdpstudy.problems.estimator import Draw, SdpModel
 from sdpstudy.sdp.constraints import NonnegativeUnitDiagonal
 from sdpstudy.sdp.solution import Solution
 from sdpstudy.streams import Streams
+from sdpstudy.theory import signed as theory
+from sdpstudy.theory.general import Draws, localisation_bounds
+from sdpstudy.theory.statements import Bound, ExponentialRate, Threshold
 
 
 @dataclass(frozen=True)
@@ -122,3 +125,31 @@ class SignedBlockModel(SdpModel):
         if self.density == 0 or self.p <= self.q:
             return "no signal: signs are no more often positive inside clusters than across"
         return None
+
+    def bounds(self, draws: Draws, failure_probability: float) -> Sequence[Bound]:
+        n, k, p, q, delta, unmet = self.n, self.k, self.p, self.q, self.density, self._departure
+        return (
+            *theory.global_bounds(draws, self.sizes, p, q, delta, failure_probability, unmet),
+            theory.exact_recovery(n, k, p, q, delta, "max", unmet=unmet),
+            theory.exact_recovery(n, k, p, q, delta, "min", unmet=unmet),
+            theory.curvature(draws, p, q, delta),
+            *localisation_bounds(draws),
+        )
+
+    def thresholds(self) -> Sequence[Threshold]:
+        if self.degrees == "skewed" or self.q != self.eta or np.ptp(self.sizes) > 1:
+            return ()
+        cell = self.n, self.k, self.eta, self.delta
+        return theory.detection_threshold(*cell), theory.recovery_threshold(*cell)
+
+    def rates(self) -> Sequence[ExponentialRate]:
+        if self.degeneracy() or self._departure:
+            return ()
+        return (theory.exponential_rate(self.sizes, self.p, self.q, self.delta),)
+
+    @property
+    def _departure(self) -> str | None:
+        """The hypothesis of all the probability bounds that this cell gives up, if any."""
+        if self.degrees == "skewed":
+            return "pairs observed independently"
+        return "α known" if self.alpha == "estimated" else None

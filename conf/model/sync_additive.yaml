@@ -1,0 +1,1 @@
+_target_: sdpstudy.problems.synchronization.AdditiveSynchronization
