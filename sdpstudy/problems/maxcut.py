@@ -198,10 +198,20 @@ def _from_file(path: Path, modified: int) -> FullGraph:
 def _with_oracle(matrix: Any, halves: np.ndarray | None) -> FullGraph:
     from sdpstudy.sdp.solve import solve
 
+    if halves is not None and _is_optimal(matrix, sides := 2.0 * halves - 1):
+        return FullGraph(matrix, np.outer(sides, sides), halves)
     solution = solve(-matrix, UnitDiagonal())
     if not solution.converged:
         raise RuntimeError(f"The solve for the oracle stopped at a gap of {solution.gap:.1e}.")
     return FullGraph(matrix, solution.Z, halves)
+
+
+def _is_optimal(graph: np.ndarray, sides: np.ndarray) -> bool:
+    """Whether xxᵀ is the SDP's one solution: whether its dual matrix is definite beyond x."""
+    from scipy.linalg.lapack import dpotrf
+
+    dual = graph + np.outer(sides, sides) - np.diag(sides * (graph @ sides) + 1e-6)
+    return dpotrf(dual.T, overwrite_a=True, clean=False)[1] == 0
 
 
 def _describe(full: FullGraph) -> dict[str, float]:
