@@ -20,6 +20,10 @@ _HOMES = {
     "fixed_point": "theory.fixed_point",
     "Bound": "theory.statements",
     "read_graph": "graphs.read",
+    "SignedClustering": "graphs.estimators",
+    "CommunityDetection": "graphs.estimators",
+    "AngularSynchronization": "graphs.estimators",
+    "MaxCut": "graphs.estimators",
 }
 __all__ = list(_HOMES)
 

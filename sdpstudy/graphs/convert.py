@@ -103,7 +103,7 @@ def from_networkx(
         angle = find_word(keys, ANGLE_WORDS)
         if angle is None:
             raise InputError("Synchronization needs an 'angle' attribute on every edge.")
-        weights = weights * phases(values_of(angle, missing=np.nan), angles)
+        weights = weights * np.exp(1j * in_radians(values_of(angle, missing=np.nan), angles))
         notes.append(f"angles from the edge attribute {angle!r}, as source minus target")
     if np.iscomplexobj(weights) and not network.is_directed():
         raise InputError(
@@ -119,15 +119,15 @@ def from_networkx(
     return from_edges(names or list(network), ends[:, 0], ends[:, 1], weights, notes, attributes)
 
 
-def phases(angles: np.ndarray, unit: str) -> np.ndarray:
-    """exp(i·angle), where `unit` is radians, degrees, or "auto": radians if that is plausible."""
+def in_radians(angles: np.ndarray, unit: str) -> np.ndarray:
+    """`unit` is radians, degrees, or "auto": radians if that is plausible."""
     # The difference of two angles stays within one turn, and noise hardly adds another.
-    if unit == "auto" and (largest := abs(angles).max(initial=0)) > 4 * np.pi:
+    if unit == "auto" and (largest := np.nanmax(abs(angles), initial=0)) > 4 * np.pi:
         raise InputError(
             f"The angles reach {largest:g}, which is large for radians. "
             "Say which they are, with --angles degrees or --angles radians."
         )
-    return np.exp(1j * (np.radians(angles) if unit == "degrees" else angles))
+    return np.radians(angles) if unit == "degrees" else angles
 
 
 def words(title: Any) -> list[str]:

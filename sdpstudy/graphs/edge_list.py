@@ -11,16 +11,18 @@ from sdpstudy.graphs.convert import (
     NOT_WEIGHT_WORDS,
     WEIGHT_WORDS,
     find_word,
-    phases,
+    in_radians,
     words,
 )
 from sdpstudy.graphs.graph import Graph, check_node_count, counted, from_edges
+from sdpstudy.graphs.names import read_names
 from sdpstudy.graphs.table import Table, commonest, filled_width, is_number
 
 _END_WORDS = [
     ("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("src", "tgt"),
     ("source", "destination"), ("origin", "destination"), ("sender", "receiver"),
 ]  # fmt: skip
+_UNIT = re.compile(r"|-|\(\D*\)|\[\D*\]|rad(ians)?|deg(rees)?|°")
 _END_LETTERS = [["i", "j"], ["u", "v"], ["row", "col"], ["row", "column"]]
 
 
@@ -31,15 +33,15 @@ def read_edge_list(
     weight: str | None,
     header: bool | None,
     angles: str | None,
+    exact_names: bool,
 ) -> Graph:
     start, titles, width = _find_start(table, header, columns)
+    if counts := None if named_ends(titles) else _gset_counts(table, start):
+        start, titles = start + 1, []
     roles = _assign_columns(table, start, titles, width, columns, weight, angles)
-    counts = _gset_counts(table, start, titles)
-    if counts and start == 0:
-        start = 1
     ends = [roles["source"], roles["target"]]
     body = table.body(start, width, ends)
-    names, positions = table.names(body[ends])
+    names, positions = read_names(table, body[ends], exact=exact_names)
     if header is None:
         _check_header(table, start, titles, ends, width, names, positions)
 
@@ -48,7 +50,7 @@ def read_edge_list(
 
     notes = [f"read as {'a Gset file' if counts else 'an edge list'}"]
     if above := start - bool(titles or counts):
-        notes.append(f"skipped {counted(above, 'title row')}")
+        notes.append(f"skipped {counted(above, 'row')} above the data")
     if titles:
         notes.append(f"edges from {title(ends[0])} to {title(ends[1])}")
     weights = np.ones(len(body))
@@ -64,18 +66,18 @@ def read_edge_list(
     if angles:
         if angles == "auto" and titles and find_word([titles[roles["angle"]]], ("deg", "degrees")):
             angles = "degrees"
-        weights = weights * phases(table.numbers(body[[roles["angle"]]], "angle")[:, 0], angles)
+        offsets = table.numbers(body[[roles["angle"]]], "angle")[:, 0]
+        weights = weights * np.exp(1j * in_radians(offsets, angles))
         unit = "degrees" if angles == "degrees" else "radians"
         notes.append(f"angles from {title(roles['angle'])}, in {unit}, as source minus target")
     if ignored := [title(column) for column in range(width) if column not in roles.values()]:
         notes.append(f"ignored {', '.join(ignored)}")
     if counts:
         names, positions = _declared_nodes(table, start, counts, names, positions)
-    notes += _case_notes(names)
     return from_edges(names, positions[:, 0], positions[:, 1], weights, notes)
 
 
-def _named_ends(cells: list[str]) -> tuple[int, int] | None:
+def named_ends(cells: list[str]) -> tuple[int, int] | None:
     """The source and target columns, if `cells` are titles that say which they are."""
     if any(map(is_number, cells)):
         return None
@@ -107,10 +109,12 @@ def _find_start(
     if header is not False:
         asked = {name.casefold() for name in columns or () if not name.isdigit()}
         for row, cells in enumerate(head):
-            named = asked <= {*map(str.casefold, cells)} if asked else _named_ends(cells)
-            follows = head[row + 1 : row + 2]
-            if named and filled_width(cells) >= width and all(map(is_edge, follows)):
-                return row + 1, cells[: filled_width(cells)], filled_width(cells)
+            named = asked <= {*map(str.casefold, cells)} if asked else named_ends(cells)
+            extra = filled_width(cells) - width
+            # Split at spaces, a title such as "Flights from May to June" has these words too.
+            if named and (extra == 0 or (extra > 0 and table.separator != " ")):
+                units = row + 1 < len(head) and all(map(_UNIT.fullmatch, head[row + 1]))
+                return row + 1 + units, cells[: width + extra], width + extra
     start = next((row for row, cells in enumerate(head) if is_edge(cells)), 0)
     if not numeric:
         start += header or (header is None and _are_paired_titles(head[start]))
@@ -177,7 +181,7 @@ def _assign_columns(
         if not 2 <= len(columns) <= 2 + bool(angles):
             raise InputError("--columns takes SOURCE,TARGET, and for sync SOURCE,TARGET,ANGLE.")
         roles |= dict(zip(("source", "target", "angle"), map(locate, columns), strict=False))
-    elif ends := _named_ends(titles):
+    elif ends := named_ends(titles):
         roles["source"], roles["target"] = ends
     if len(set(roles.values())) < len(roles):
         raise InputError("One column is given two roles. Check --columns and --weight.")
@@ -189,11 +193,13 @@ def _assign_columns(
     if weight is None:
         wanted["weight"] = WEIGHT_WORDS
     for role, vocabulary in wanted.items():
-        spare = len(unused()) > (0 if "source" in roles else 2)
-        if titles and spare and (found := find_word([titles[k] for k in unused()], vocabulary)):
+        spare = unused()[0 if "source" in roles else 2 :]
+        if titles and (found := find_word([titles[column] for column in spare], vocabulary)):
             roles.setdefault(role, titles.index(found))
     if "source" not in roles:
-        if titles and len(unused()) > 2 and words(titles[unused()[0]]) in (["id"], ["index"]):
+        leading = [words(titles[column]) for column in unused()[:2]] if titles else []
+        others = (*WEIGHT_WORDS, *ANGLE_WORDS, *NOT_WEIGHT_WORDS)
+        if len(unused()) > 2 and any([word] in leading for word in others if len(word) > 1):
             table.refuse(start - 1, "which columns hold the nodes? Pass --columns SOURCE,TARGET.")
         if len(unused()) < 2:
             table.refuse(start, "an edge needs two nodes.")
@@ -228,26 +234,27 @@ def _check_header(
 ) -> None:
     """Refuse if the row above the edges may be an edge, or the first edge may be a header."""
     doubt = "is this a header or an edge? Correct the row, or pass --header or --no-header."
-    if start and not _named_ends(titles) and isinstance(names[0], str):
-        above = table.head[start - 1]
-        if len(above) > max(ends) and {above[end] for end in ends} & {*names}:
-            table.refuse(start - 1, doubt)
+    if start and not named_ends(titles) and isinstance(names[0], str):
+        nodes = set(names)
+        for row, cells in enumerate(table.head[:start]):
+            if len(cells) > max(ends) and {cells[end] for end in ends} & nodes:
+                table.refuse(row, doubt)
     could_be_titles = not titles and not _numeric_columns(table.head[start : start + 1], width)
     # Titles occur once, and so do both nodes of very few edges.
     if could_be_titles and len(positions) > 1 and not np.isin(positions[1:], positions[0]).any():
         table.refuse(start, doubt)
 
 
-def _gset_counts(table: Table, start: int, titles: list[str]) -> tuple[int, int] | None:
+def _gset_counts(table: Table, start: int) -> tuple[int, int] | None:
     """The numbers of nodes and edges, if the first row declares them."""
-    first = table.head[0][: filled_width(table.head[0])]
-    if start or titles or table.rows < 2 or len(first) != 2:
+    if start + 1 >= len(table.head):
         return None
-    if not all(re.fullmatch(r"\d{1,18}", cell, re.ASCII) for cell in first):
+    first = table.head[start][: filled_width(table.head[start])]
+    if len(first) != 2 or not all(re.fullmatch(r"\d{1,18}", cell, re.ASCII) for cell in first):
         return None
     nodes, edges = map(int, first)
-    weighted = filled_width(table.head[1]) == 3
-    return (nodes, edges) if weighted or nodes < edges == table.rows - 1 else None
+    weighted = filled_width(table.head[start + 1]) == 3
+    return (nodes, edges) if weighted or nodes < edges == table.rows - start - 1 else None
 
 
 def _declared_nodes(
@@ -271,11 +278,3 @@ def _declared_nodes(
             f"the Gset header allows only the nodes 1 to {nodes}.",
         )
     return list(declared), np.array(names)[positions] - base
-
-
-def _case_notes(names: list) -> list[str]:
-    seen: dict[str, str] = {}
-    for name in names if isinstance(names[0], str) else ():
-        if (other := seen.setdefault(name.casefold(), name)) != name:
-            return [f"names that differ only in case, as {other!r} and {name!r}, are kept apart"]
-    return []

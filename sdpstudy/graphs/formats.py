@@ -136,7 +136,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def read_matrix_market(text: str, *, angles: bool) -> Graph:
     from scipy.io import mmread
 
-    text = text.lstrip()
+    text = re.sub(r"(?i)^\s*%+MatrixMarket", "%%MatrixMarket", text)
     # SciPy stops at the first character that is not part of a number: it reads 0,5 as 0.
     data = re.sub(r"%.*", "", text)
     if stray := re.search(r"[^\d\s.eE+-]", data):

@@ -6,7 +6,7 @@ directions gives the same graph.
 """
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -48,6 +48,14 @@ class Graph:
     def isolated(self) -> np.ndarray:
         """Whether each node has no edge."""
         return np.diff(self.matrix.indptr) == 0
+
+    def largest_component(self) -> "Graph":
+        """The graph on the nodes of component 0."""
+        inside = self.component == 0
+        if inside.all():
+            return self
+        note = f"dropped {counted(int(np.sum(~inside)), 'node')} outside the largest component"
+        return replace(self.subgraph(inside), notes=[*self.notes, note])
 
     def subgraph(self, keep: np.ndarray) -> "Graph":
         """The graph on the nodes where the mask `keep` is true."""

@@ -21,7 +21,7 @@ from sdpstudy.graphs.table import Table
 MAX_BYTES = 1 << 30
 
 _OPENINGS = {
-    ".mtx": r"\s*%%MatrixMarket",
+    ".mtx": r"\s*%%?MatrixMarket",
     ".net": r"(?:\s*%.*\n)*\s*\*(?:vertices|network)\s",
     ".g2o": r"(?:\s*#.*\n)*\s*(?:VERTEX|EDGE)_SE[23]",
     ".gml": r"(?:\s*(?:#|Creator|Version).*\n)*\s*graph\s*\[",
@@ -38,6 +38,7 @@ def read_graph(
     columns: Sequence[str] | None = None,
     weight: str | None = None,
     header: bool | None = None,
+    exact_names: bool = False,
     encoding: str = "utf-8",
 ) -> Graph:
     """Read an edge list, Gset, matrix, Matrix Market, npy, npz, GML, GraphML, Pajek or g2o file.
@@ -45,6 +46,7 @@ def read_graph(
     `angles` ("radians", "degrees" or "auto") says that edges carry angles. `columns` are the titles
     or 1-based numbers of an edge list's source, target and angle. `weight` is the column or edge
     attribute of the weights, or "none". `header` settles whether an edge list has column titles.
+    `exact_names` accepts names that look like slips, such as "Ann" beside "ann".
     """
     if angles not in (None, "auto", "radians", "degrees"):
         raise InputError(f"angles must be 'radians', 'degrees' or 'auto', not {angles!r}.")
@@ -75,7 +77,12 @@ def read_graph(
                 square = None if columns else read_square_table(table, angles=bool(angles))
                 if square is None:
                     return read_edge_list(
-                        table, columns=columns, weight=weight, header=header, angles=angles
+                        table,
+                        columns=columns,
+                        weight=weight,
+                        header=header,
+                        angles=angles,
+                        exact_names=exact_names,
                     )
                 graph = square
         if columns or weight not in (None, "none"):

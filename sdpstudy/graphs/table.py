@@ -1,4 +1,4 @@
-"""Delimited text as spreadsheets and people write it: its separator, cells, numbers and names."""
+"""Delimited text as spreadsheets and people write it: its separator, cells and numbers."""
 
 import csv
 import io
@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import islice
 from typing import NoReturn
 
@@ -19,7 +20,6 @@ _SKIPPED = re.compile(
     r"""\n(?:(?:[^\S\n]|[,;|"])*|"?sep=.*|[ \t]*(?:%|\#(?![A-Z/0]+[!?]|N/A)).*)(?=\n)"""
 )
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
-_WHOLE = re.compile(r"-?\d{1,18}(?:[.,]0+)?")
 _HEAD_LINES = 60
 
 
@@ -44,6 +44,11 @@ class Table:
                 self._text = re.sub(r"\{.*\}", _weight_in_dictionary, self._text)
             lines = self._text.split("\n", _HEAD_LINES)[:-1]
         self.head = [_split(line, self.separator) for line in lines]
+
+    @cached_property
+    def has_tight_comments(self) -> bool:
+        """Whether some comment has no space after its mark, and so may be a row such as #a,#b."""
+        return bool(re.search(r"\n[#%]\w", f"\n{self._original}"))
 
     def line(self, row: int) -> int:
         """The line of the file that holds `row`."""
@@ -116,42 +121,6 @@ class Table:
                 f"the {what} in column {cells.columns[column] + 1} {found}. Write a plain number.",
             )
         return values.reshape(cells.shape)
-
-    def names(self, cells: pd.DataFrame) -> tuple[list, np.ndarray]:
-        """The distinct names in these name columns, and each cell's position among them.
-
-        Whole numbers become integers in rising order; other names keep their order of appearance.
-        """
-        codes, distinct = pd.factorize(cells.to_numpy(object).ravel())
-        codes, texts = codes.reshape(cells.shape), distinct.tolist()
-
-        def refuse(text: str, cause: str) -> NoReturn:
-            found = np.array([other == text for other in texts])[codes].any(axis=1)
-            self.refuse(cells.index[np.argmax(found)], cause)
-
-        if broken := next((text for text in texts if "\n" in text), None):
-            refuse(broken, "a node name runs over several lines. Look for a stray quotation mark.")
-        texts = [clean(text) for text in texts]
-        if "" in texts:
-            refuse("", "a node name is missing. Fill it in, or delete the row.")
-        others = [text for text in texts if not _WHOLE.fullmatch(text)]
-        for text in others:
-            if re.fullmatch(r"#[A-Z/0]+[!?]|#N/A", text):
-                refuse(text, f"{text} is a spreadsheet error, not a node name.")
-            if text[0] in "#%" and re.search(r"(?m)^[#%]\w", self._original):
-                refuse(text, f"{text!r} would start a comment in column 1. Put names in quotes.")
-        if 0 < len(set(others)) <= 2 and len(texts) > 5 * len(others):
-            refuse(
-                others[0],
-                f"{others[0][:40]!r} is not a whole number, as the other nodes are. "
-                "Correct it, or delete the row.",
-            )
-        if others or any(text[0] == "0" and text[1:2].isdigit() for text in texts):
-            merged, distinct = pd.factorize(np.array(texts, object))
-        else:
-            whole = [int(text.replace(",", ".").partition(".")[0]) for text in texts]
-            distinct, merged = np.unique(whole, return_inverse=True)
-        return distinct.tolist(), merged[codes]
 
 
 def clean(cell: str) -> str:
