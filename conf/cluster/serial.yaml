@@ -1,0 +1,2 @@
+# A plain loop in the command's own process, for debugging.
+kind: serial

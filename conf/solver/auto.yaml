@@ -1,0 +1,3 @@
+name: auto
+tol: null
+max_iterations: null

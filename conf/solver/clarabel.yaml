@@ -1,0 +1,3 @@
+name: clarabel
+tol: null
+max_iterations: null

@@ -1,0 +1,3 @@
+name: scs
+tol: null
+max_iterations: null

@@ -1,0 +1,5 @@
+import sys
+
+from sdpstudy.cli.main import main
+
+sys.exit(main())

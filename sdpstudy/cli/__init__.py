@@ -1,0 +1,1 @@
+"""Arguments, progress and messages: the only code that prints."""

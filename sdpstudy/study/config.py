@@ -1,0 +1,172 @@
+"""A study, loaded and checked: everything that can be refused before any work is refused here."""
+
+import dataclasses
+import importlib
+import inspect
+import re
+import shlex
+import sys
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sdpstudy.errors import InputError
+from sdpstudy.model import Model, Options, Output
+from sdpstudy.study.catalog import CONF, choices, unknown
+from sdpstudy.study.compose import compose_config
+from sdpstudy.study.grid import Grid, build_grid
+from sdpstudy.study.layout import check_names, check_size
+from sdpstudy.study.schema import Config, validate
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    config: Config
+    grid: Grid
+    options: Options
+    outputs: tuple[Output, ...]
+    labels: dict[str, list[str]]
+    # The cells that are skipped, each with its reason.
+    impossible: dict[int, str]
+    # What the most demanding cell's trial allocates.
+    memory_bytes: float
+    # The command line, if one describes the study in full.
+    arguments: tuple[str, ...]
+
+    @property
+    def model(self) -> type[Model]:
+        return self.grid.model
+
+    @property
+    def store(self) -> Path:
+        return Path(self.config.store or f"results/{self.name}.zarr").expanduser()
+
+    def cells(self) -> Iterator[Model]:
+        """The possible cells."""
+        return (cell for cell in self.grid if isinstance(cell, Model))
+
+    def command(self, **changes: object) -> str:
+        """The command that runs this study with some keys changed, ready to paste."""
+        kept = [word for word in self.arguments if word.lstrip("+").split("=")[0] not in changes]
+        changed = [f"{key}={value}" for key, value in changes.items()]
+        return shlex.join(["python", "-m", "sdpstudy", *kept, *changed])
+
+
+def load_study(
+    arguments: Sequence[str],
+    settings: Mapping[str, Any] | None = None,
+    model: type[Model] | None = None,
+) -> Study:
+    """Compose `+study=...`, overrides and `--config-dir`.
+
+    From Python, `settings` are further overrides and `model` stands in for a `_target_`.
+    """
+    config, file = load_config(arguments, settings)
+    given = dict(config.model)
+    target = given.pop("_target_", None)
+    folders = [file.parent] if file and CONF not in file.parents else []
+    if model is None:
+        if not target and file:
+            raise InputError(f"{file} names no model. Add `model: {{_target_: my_file.MyModel}}`.")
+        if not target:
+            raise InputError(f"Choose a study with +study=NAME: {', '.join(choices('study'))}.")
+        model = import_model(str(target), [*folders, *_split(arguments)[1]])
+    _check_class(model)
+
+    grid = build_grid(model, config.grid, given, *folders)
+    impossible, memory, first = {}, 0.0, None
+    for index, cell in enumerate(grid):
+        if isinstance(cell, Model):
+            memory, first = max(memory, cell.memory_bytes()), first or cell
+        else:
+            impossible[index] = sys.intern(str(cell))
+    if first is None:
+        raise InputError(f"No cell of the grid is possible: {impossible[0]}")
+
+    solver = config.solver
+    options = Options(solver.name, solver.tol, solver.max_iterations, config.fixed_point)
+    outputs = tuple(first.outputs(options))
+    labels = {dim: list(names) for dim, names in first.labels().items()}
+    check_names(list(grid.axes), outputs, labels)
+    check_size(grid.axes, config.trials, outputs, labels)
+    name = file.stem if file else model.name
+    typed = tuple(arguments) if target and not settings else ()
+    return Study(name, config, grid, options, outputs, labels, impossible, memory, typed)
+
+
+def load_config(
+    arguments: Sequence[str], settings: Mapping[str, Any] | None = None
+) -> tuple[Config, Path | None]:
+    """The checked configuration and its study file, without importing the model."""
+    raw, file = compose_config(*_split(arguments), settings or {})
+    return validate(raw), file
+
+
+def _split(arguments: Sequence[str]) -> tuple[list[str], list[Path]]:
+    overrides, folders = [], []
+    words = iter(arguments)
+    for word in words:
+        flag, _, value = word.partition("=")
+        if flag in ("--config-dir", "-cd"):
+            folder = Path(value or next(words, "")).expanduser().absolute()
+            if not folder.is_dir():
+                raise InputError(f"--config-dir: there is no folder {folder}.")
+            folders.append(folder)
+        elif flag in ("-m", "--multirun"):
+            raise InputError(
+                f"Leave out {flag}: a list of values is already an axis of one study, "
+                "as in grid.n=100,200."
+            )
+        elif word.startswith("-"):
+            raise InputError(f"Unknown option {word}. Settings are written key=value: see --help.")
+        else:
+            overrides.append(word)
+    return overrides, folders
+
+
+def import_model(target: str, folders: Sequence[Path] = ()) -> type[Model]:
+    """The class that `module.Class` names. Modules in `folders` come first."""
+    module_name, _, class_name = target.rpartition(".")
+    if not re.fullmatch(r"\w[\w.-]*", module_name):
+        raise InputError(f"model._target_ must look like my_file.MyModel, not '{target}'.")
+    for folder in map(str, reversed(folders)):
+        sys.path[:] = [folder, *(entry for entry in sys.path if entry != folder)]
+    importlib.invalidate_caches()
+    try:
+        module = importlib.import_module(module_name)
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == module_name:
+            raise InputError(
+                f"model._target_: there is no module {module_name}. "
+                f"Put {module_name}.py beside the study file."
+            ) from None
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames[1:] if "importlib" not in frame.filename]
+        shown = traceback.format_list(own[:1]) + traceback.format_exception_only(error)
+        raise InputError(f"Importing {module_name} failed:\n{''.join(shown).rstrip()}") from error
+
+    beside = [file for folder in folders if (file := folder / f"{module_name}.py").is_file()]
+    loaded = getattr(module, "__file__", None) or "Python itself"
+    if beside and Path(loaded).resolve() != beside[0].resolve():
+        raise InputError(f"Rename {beside[0]}: the module name is already taken by {loaded}.")
+    if not hasattr(module, class_name):
+        classes = [name for name, value in vars(module).items() if _is_model(value)]
+        raise InputError(unknown(f"class in {module_name}", class_name, classes))
+    return getattr(module, class_name)
+
+
+def _is_model(value: Any) -> bool:
+    return isinstance(value, type) and issubclass(value, Model)
+
+
+def _check_class(model: Any) -> None:
+    if not (_is_model(model) and dataclasses.is_dataclass(model)):
+        raise InputError(f"{model!r} must be a dataclass that subclasses sdpstudy.Model.")
+    missing = [name for name in ("name", "headline") if not hasattr(model, name)]
+    if inspect.isabstract(model):
+        missing += sorted(vars(model)["__abstractmethods__"])
+    if missing:
+        raise InputError(f"{model!r} must define {', '.join(missing)}.")

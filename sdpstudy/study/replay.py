@@ -1,0 +1,73 @@
+"""One stored trial, run again alone and checked against the store."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sdpstudy.model import Model, Options
+from sdpstudy.study.layout import Status, is_done
+from sdpstudy.study.store import Store
+from sdpstudy.study.trials import single_threaded
+
+# Another release of a solver may stop at another point within its tolerance.
+SOLVER_ERROR = 1e-2
+ROUNDING_ERROR = 1e-9
+
+
+@dataclass(frozen=True)
+class Replay:
+    model: Model
+    # The trial's status in the store. Only a done trial has stored values to compare with.
+    status: Status
+    values: dict[str, np.ndarray]
+    stored: dict[str, np.ndarray]
+    # What the store leaves out. An SDP model gives its `draw` and its `solution`.
+    details: Mapping[str, Any]
+    differences: list[str]
+
+    @property
+    def matches(self) -> bool:
+        return bool(self.stored) and not self.differences
+
+
+def replay_cell(store: Store, model: Model, cell: int, trial: int) -> Replay:
+    """Run a trial under the seed and solver of the store, whose cell number `cell` is `model`."""
+    layout, config = store.layout, store.attribute("config")
+    status = layout.by_cell(store.read("status"))
+    done = is_done(status)
+    output_set = layout.by_cell(store.read("output_set"))[cell, trial]
+    held = store.attribute("output_sets")[output_set] if done[cell, trial] else []
+
+    solver = config["solver"]
+    settings = (solver["name"], solver["tol"], solver["max_iterations"])
+    plain, full = ({o.name for o in model.outputs(Options(*settings, on))} for on in (False, True))
+    fixed_point = bool((full - plain) & set(held)) if held else config["fixed_point"]
+    with single_threaded():
+        record = model.trial(model.streams(config["seed"], trial), Options(*settings, fixed_point))
+    values = {name: np.asarray(value, float) for name, value in record.values.items()}
+
+    # A model with nothing to diagnose has no solver, and must repeat itself exactly.
+    has_solver = any(output.kind == "diagnostic" for output in layout.outputs.values())
+    tolerance = SOLVER_ERROR if has_solver else ROUNDING_ERROR
+    stored, differences = {}, []
+    for name, output in layout.outputs.items():
+        if name not in held or name not in values:
+            continue
+        everywhere = layout.by_cell(store.read(name))
+        before, now = np.array(everywhere[cell, trial]), values[name]
+        stored[name] = before
+        # A value near zero is all solver error, so it is judged on the scale of the whole study.
+        sizes = np.abs(everywhere[done])
+        scale = sizes[np.isfinite(sizes)].mean() if np.isfinite(sizes).any() else 0.0
+        same = before.shape == now.shape and np.allclose(
+            now, before, rtol=tolerance, atol=tolerance * scale / 10, equal_nan=True
+        )
+        if output.kind != "diagnostic" and not same:
+            differences.append(f"{name}: {show(before)} in the store, {show(now)} now")
+    return Replay(model, Status(status[cell, trial]), values, stored, record.details, differences)
+
+
+def show(values: np.ndarray) -> str:
+    return " ".join(f"{value:.6g}" for value in values.ravel())
