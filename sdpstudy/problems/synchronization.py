@@ -59,6 +59,7 @@ class Synchronization(SdpModel):
         n, rng = self.n, streams("graph")
         angles = rng.uniform(0, 2 * math.pi, n)
         oracle = np.outer(np.exp(1j * angles), np.exp(-1j * angles))
+        oracle = (oracle + oracle.conj().T) / 2  # exactly Hermitian, whatever the rounding
         pairs = np.flatnonzero(np.tri(n, k=-1, dtype=bool))
         pairs = pairs[rng.random(len(pairs)) < self.p]
         offsets = oracle.ravel()[pairs] * self.noise(len(pairs), rng)
