@@ -21,6 +21,7 @@ _HOMES = {
     "Bound": "theory.statements",
     "run": "study.api",
     "open_results": "study.store",
+    "replay": "study.replay",
     "RunStopped": "study.stopping",
     "Threshold": "theory.statements",
     "Draw": "problems.estimator",

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from multiprocessing import resource_tracker
-from pathlib import Path
 from typing import Any
 
 import dask
@@ -88,7 +87,9 @@ def connect(study: Study, trials: int, client: Client | None = None) -> Iterator
         if config.kind == "existing":
             yield Cluster(stack.enter_context(_join(config)), config, is_ours=False)
             return
-        pages = {} if config.dashboard else {"distributed.scheduler.http.routes": []}
+        pages: dict[str, Any] = (
+            {} if config.dashboard else {"distributed.scheduler.http.routes": []}
+        )
         stack.enter_context(dask.config.set(DASK_SETTINGS | pages))
         if config.kind == "local":
             yield _local(stack, config, min(trials, config.workers or local_workers(study)))
@@ -196,10 +197,6 @@ def _join(config: ClusterConfig) -> Client:
             f"Cannot join the scheduler at {config.address}: {error}. Check the address, and "
             "for tls:// the keys under distributed.comm.tls in Dask's configuration."
         ) from None
-
-
-def log_folder(study: Study) -> Path:
-    return study.store.absolute().with_name(f"{study.store.stem}-logs")
 
 
 @contextmanager

@@ -31,7 +31,11 @@ def attributes(study: Study, axes: Axes) -> dict[str, Any]:
         "config": dataclasses.asdict(study.config),
         "versions": _versions(),
         "model_parameters": {name: value for name, value in fixed.items() if _is_data(value)},
-        "requested": {"grid": axes, "trials": study.config.trials},
+        "requested": {
+            "grid": axes,
+            "trials": study.config.trials,
+            "outputs": [output.name for output in study.outputs],
+        },
         "identity": _identity(study, axes),
     }
     return {

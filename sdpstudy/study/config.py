@@ -65,18 +65,12 @@ def load_study(
     From Python, `settings` are further overrides and `model` stands in for a `_target_`.
     """
     config, file = load_config(arguments, settings)
-    given = dict(config.model)
-    target = given.pop("_target_", None)
-    folders = [file.parent] if file and CONF not in file.parents else []
-    if model is None:
-        if not target and file:
-            raise InputError(f"{file} names no model. Add `model: {{_target_: my_file.MyModel}}`.")
-        if not target:
-            raise InputError(f"Choose a study with +study=NAME: {', '.join(choices('study'))}.")
-        model = import_model(str(target), [*folders, *_split(arguments)[1]])
+    typed = tuple(arguments) if model is None and not settings else ()
+    model = model or _model_of(config, file, _split(arguments)[1])
     _check_class(model)
 
-    grid = build_grid(model, config.grid, given, *folders)
+    given = {name: value for name, value in config.model.items() if name != "_target_"}
+    grid = build_grid(model, config.grid, given, file.parent if file else Path())
     impossible, memory, first = {}, 0.0, None
     for index, cell in enumerate(grid):
         if isinstance(cell, Model):
@@ -93,7 +87,6 @@ def load_study(
     check_names(list(grid.axes), outputs, labels)
     check_size(grid.axes, config.trials, outputs, labels)
     name = file.stem if file else model.name
-    typed = tuple(arguments) if target and not settings else ()
     return Study(name, config, grid, options, outputs, labels, impossible, memory, typed)
 
 
@@ -103,6 +96,20 @@ def load_config(
     """The checked configuration and its study file, without importing the model."""
     raw, file = compose_config(*_split(arguments), settings or {})
     return validate(raw), file
+
+
+def load_model(study: str | Path) -> type[Model]:
+    """The model class of a built-in study or a study file."""
+    return _model_of(*load_config([f"+study={study}"]), [])
+
+
+def _model_of(config: Config, file: Path | None, folders: list[Path]) -> type[Model]:
+    if target := config.model.get("_target_"):
+        own = [file.parent] if file and CONF not in file.parents else []
+        return import_model(str(target), [*own, *folders])
+    if file:
+        raise InputError(f"{file} names no model. Add `model: {{_target_: my_file.MyModel}}`.")
+    raise InputError(f"Choose a study with +study=NAME: {', '.join(choices('study'))}.")
 
 
 def _split(arguments: Sequence[str]) -> tuple[list[str], list[Path]]:

@@ -76,15 +76,15 @@ def dispatch(
             for future in arrived:
                 batch = running.pop(future)
                 try:
-                    results = future.result()
+                    results: Results | None = future.result()
                     cluster.is_productive()
                 except KilledWorker:
                     isolate = True  # if a trial did it, a child process will tell which
-                    if not (results := _after_loss(batch, backlog, width)):
-                        continue
+                    results = _after_loss(batch, backlog, width)
                 finally:
                     future.release()
-                backlog.finish(batch, results)
+                if results:
+                    backlog.finish(batch, results)
                 yield results
     except (OSError, CancelledError) as error:
         raise RunStopped(f"The connection to the Dask scheduler was lost: {error}") from error

@@ -150,7 +150,7 @@ def convert(key: str, value: Any, hint: Any) -> Any:
     number = canonical(value) if type(value) in (int, float) else None
     if number is not None and not abs(number) < 2**63:
         raise InputError(f"{key} must be a finite number below 2^63, not {value}.")
-    expected = []
+    expected: list[str] = []
     for kind in _alternatives(hint):
         origin = typing.get_origin(kind) or kind
         if origin is typing.Literal:

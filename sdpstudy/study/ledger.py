@@ -35,8 +35,8 @@ class Ledger:
             self.store = _prepare(study, old, old_axes, axes)
         self.cells = self.store.layout.locate(axes)
         self.output_sets = self.store.attribute("output_sets")
-        self.status = _part(self.store, "status", self.cells, study.config.trials)
-        self.output_set = _part(self.store, "output_set", self.cells, study.config.trials)
+        self.status = self.store.part("status", self.cells, study.config.trials)
+        self.output_set = self.store.part("output_set", self.cells, study.config.trials)
         self.unsaved: list[Results] = []
         self.next_flush = time.monotonic() + FLUSH_SECONDS
 
@@ -103,7 +103,8 @@ def pending_trials(study: Study) -> np.ndarray:
     """Which trials a run would compute, found without writing anything."""
     trials = study.config.trials
     status = np.zeros((study.grid.size, trials), np.int8)
-    held, output_sets = np.zeros(status.shape, np.int16), [[]]
+    held = np.zeros(status.shape, np.int16)
+    output_sets: list[list[str]] = [[]]
     if old := existing_store(study):
         old_axes, axes = check_compatible(study, old)
         layout = _union(study, old, old_axes, axes)
@@ -112,7 +113,7 @@ def pending_trials(study: Study) -> np.ndarray:
         )
         shared = min(trials, old.layout.trials)
         for name, array in (("status", status), ("output_set", held)):
-            array[here, :shared] = _part(old, name, there, shared).reshape(-1, shared)
+            array[here, :shared] = old.part(name, there, shared).reshape(-1, shared)
         output_sets = old.attribute("output_sets")
     return _pending(study, status.ravel(), held.ravel(), output_sets)
 
@@ -132,10 +133,6 @@ def _pending(
     if study.config.retry_failed:
         settled &= status != Status.FAILED
     return (~settled & ~_impossible(study)).reshape(study.grid.size, -1)
-
-
-def _part(store: Store, name: str, cells: np.ndarray, trials: int) -> np.ndarray:
-    return store.layout.by_cell(store.read(name))[cells, :trials].ravel()
 
 
 def _union(study: Study, old: Store | None, old_axes: Axes, axes: Axes) -> Layout:

@@ -2,11 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import yaml
 
-from sdpstudy.model import Model, Options
+from sdpstudy.errors import InputError
+from sdpstudy.model import Model, Options, canonical
+from sdpstudy.study.catalog import choices, unknown
+from sdpstudy.study.config import import_model, load_model
+from sdpstudy.study.grid import build_grid
 from sdpstudy.study.layout import Status, is_done
 from sdpstudy.study.store import Store
 from sdpstudy.study.trials import single_threaded
@@ -30,6 +36,56 @@ class Replay:
     @property
     def matches(self) -> bool:
         return bool(self.stored) and not self.differences
+
+
+def replay(
+    path: str | Path, /, model: type[Model] | str | Path | None = None, **where: Any
+) -> Replay:
+    """Run one trial of a store again, here, as in `replay(path, eta=0.2, delta=0.4, trial=7)`.
+
+    A store never decides which code is imported. So for your own model, give its class or its
+    study file as `model`. A trial that raises does so here too, ready for a debugger.
+    """
+    store = Store.open(Path(path).expanduser())
+    name = str(store.group.attrs["model_name"])
+    cls = model if isinstance(model, type) else load_model(model) if model else _built_in(name)
+    if cls.name != name:
+        raise InputError(f"{path} holds the model '{name}', not '{cls.name}'.")
+
+    axes = store.layout.axes | {"trial": list(range(store.layout.trials))}
+    for axis in where.keys() - axes.keys():
+        raise InputError(unknown("axis", axis, axes))
+    chosen = {axis: [_choose(axis, values, where.get(axis))] for axis, values in axes.items()}
+    [trial] = chosen.pop("trial")
+    cell = build_grid(cls, chosen, store.attribute("model_parameters")).cell(0)
+    return replay_cell(store, cell, int(store.layout.locate(chosen)[0]), trial)
+
+
+def _built_in(name: str) -> type[Model]:
+    for file in choices("model").values():
+        model = import_model(yaml.safe_load(file.read_bytes())["_target_"])
+        if model.name == name:
+            return model
+    raise InputError(
+        f"'{name}' is not a built-in model. Add +study=FILE.yaml, or from Python model=YourClass."
+    )
+
+
+def _choose(axis: str, values: list[Any], wanted: Any) -> Any:
+    if wanted is None and len(values) == 1:
+        return values[0]
+    typed = str(wanted).lower()
+    try:
+        number = canonical(float(wanted))
+    except (TypeError, ValueError):
+        number = None
+    matches = [value for value in values if value in (wanted, number)]
+    if matches := matches or [value for value in values if str(value).lower() == typed]:
+        return matches[0]
+    words = [str(canonical(value)) for value in values]
+    listed = ", ".join(words if len(words) <= 25 else [*words[:3], "...", words[-1]])
+    problem = f"Give a value for {axis}" if wanted is None else f"The store has no {axis}={wanted}"
+    raise InputError(f"{problem}. Choose from: {listed}.")
 
 
 def replay_cell(store: Store, model: Model, cell: int, trial: int) -> Replay:

@@ -1,4 +1,4 @@
-"""How many workers this machine can hold."""
+"""How many workers fit on this machine, and how much memory each needs."""
 
 from sdpstudy.errors import InputError
 from sdpstudy.study.config import Study
@@ -18,3 +18,8 @@ def local_workers(study: Study) -> int:
             f"has {MEMORY_LIMIT / 1e9:.3g} GB. Use a smaller grid, or a cluster with more memory."
         )
     return max(1, min(CPU_COUNT, int(0.8 * MEMORY_LIMIT / (WORKER_BYTES + study.memory_bytes))))
+
+
+def memory_per_task(trial_bytes: float) -> float:
+    """What to ask Slurm for: a worker, its nanny and a trial, with room to spare."""
+    return 2.5 * WORKER_BYTES + 1.5 * trial_bytes

@@ -64,11 +64,15 @@ class Store:
     def read(self, name: str) -> np.ndarray:
         return _read(self.path, self.group, name)
 
+    def part(self, name: str, cells: np.ndarray, trials: int) -> np.ndarray:
+        """The first trials of some cells, end to end."""
+        return self.layout.by_cell(self.read(name))[cells, :trials].ravel()
+
     def write(self, name: str, cells: np.ndarray, trials: np.ndarray, values: np.ndarray) -> None:
         """Set one variable for the given trials, which run along the first axis of `values`."""
         *varied, _ = self.layout.sizes.values()
         index = [*(np.unravel_index(cells, varied) if varied else ()), trials]
-        rows, *labels = np.indices(values.shape, sparse=True)
+        rows, *labels = np.ix_(*map(np.arange, values.shape))
         with zarr.config.set(_ARRAY_CONFIG):
             array: Any = self.group[name]
         array.vindex[tuple(np.broadcast_arrays(*(i[rows] for i in index), *labels))] = values
@@ -151,7 +155,7 @@ def create(
         array[...] = values
 
     for name, values in _coordinates(layout).items():
-        dtype = str if values.dtype == object else values.dtype
+        dtype: Any = str if values.dtype == object else values.dtype
         add(name, values, dtype, dimension_names=[name] * values.ndim, chunks=values.shape)
     for name in (*layout.outputs, *BOOKKEEPING):
         if name in BOOKKEEPING:

@@ -51,7 +51,7 @@ class Results:
         blank = [math.nan] * width
         values = np.array([outcome.values or blank for outcome in outcomes], float)
         status = np.array([outcome.status for outcome in outcomes], np.int8)
-        failed = np.flatnonzero(status == Status.FAILED)
+        failed = np.flatnonzero(status == Status.FAILED).tolist()
         failures = {int(trials[row]): outcomes[row].failure for row in failed}
         return cls(trials[: len(outcomes)], status, values, np.array(seconds), failures)
 
