@@ -22,6 +22,8 @@ NOT_WEIGHT_WORDS = ("time", "timestamp", "timeset", "date", "year", "id", "key",
 def as_graph(data: Any, *, angles: bool = False) -> Graph:
     """The Graph of a square array, sparse matrix, labelled DataFrame or NetworkX graph."""
     if isinstance(data, Graph):
+        if angles and data.matrix.dtype.kind != "c":
+            raise InputError("This graph has no angles. Use read_graph(path, angles='radians').")
         return data
     if hasattr(data, "is_multigraph"):
         return from_networkx(data, angles="radians" if angles else None)
@@ -46,12 +48,15 @@ def from_matrix(
             "sdpstudy.read_graph(path)."
         )
     check_node_count(matrix.shape[0])
-    entries = sparse.coo_array(matrix.astype(complex if matrix.dtype.kind == "c" else float))
+    real = matrix.dtype.kind != "c"
+    entries = sparse.coo_array(matrix.astype(float if real and not angles else complex))
     entries.eliminate_zeros()
     summed = entries.tocsr()
     if abs(summed - summed.conj().T).sum() <= 1e-12 * abs(summed.data).sum():
         entries = sparse.triu(entries)  # The mirror image is no repeated edge.
-    elif angles and matrix.dtype.kind != "c":
+        if angles and real:
+            notes = [*notes, "the matrix is real, so its signs stand for the angles 0 and pi"]
+    elif angles and real:
         raise InputError(
             "A real matrix cannot tell an angle of 0 from a pair that was not measured. Give the "
             "complex matrix with exp(1j * angle) where measured and 0 elsewhere, or an edge list."

@@ -55,7 +55,8 @@ def read_edge_list(
         notes.append(f"edges from {title(ends[0])} to {title(ends[1])}")
     weights = np.ones(len(body))
     if "weight" in roles:
-        weights = table.numbers(body[[roles["weight"]]], "weight")[:, 0]
+        hint = ", or pass --weight COLUMN or --weight none"
+        weights = table.numbers(body[[roles["weight"]]], "weight", hint=hint)[:, 0]
         notes.append(f"weights from {title(roles['weight'])}")
         if not (titles or weight) and weights.min() > 3e8 and not np.any(weights % 1):
             table.refuse(
@@ -109,7 +110,7 @@ def _find_start(
     if header is not False:
         asked = {name.casefold() for name in columns or () if not name.isdigit()}
         for row, cells in enumerate(head):
-            named = asked <= {*map(str.casefold, cells)} if asked else named_ends(cells)
+            named = named_ends(cells) or (asked and asked <= {*map(str.casefold, cells)})
             extra = filled_width(cells) - width
             # Split at spaces, a title such as "Flights from May to June" has these words too.
             if named and (extra == 0 or (extra > 0 and table.separator != " ")):

@@ -1,6 +1,7 @@
 """Formats with a fixed grammar: GML, GraphML, Pajek, g2o, Matrix Market, npy and npz."""
 
 import io
+import math
 import re
 import warnings
 import zipfile
@@ -108,8 +109,8 @@ def read_g2o(text: str) -> Graph:
                     raise ValueError(f"it has {len(cells)} values in place of 11")
                 ends.append((np.int64(cells[0]), np.int64(cells[1])))
                 measurements.append((float(cells[4]), float(cells[10])))
-                if measurements[-1][1] < 0:
-                    raise ValueError("its precision is negative")
+                if measurements[-1][1] < 0 or not math.isfinite(sum(measurements[-1])):
+                    raise ValueError("it needs a finite angle and a positive precision")
             elif "SE3" in tag or not re.match("VERTEX|EDGE|FIX|PARAMS", tag):
                 raise ValueError("only VERTEX_SE2 and EDGE_SE2 are read")
             else:
@@ -137,10 +138,11 @@ def read_matrix_market(text: str, *, angles: bool) -> Graph:
     from scipy.io import mmread
 
     text = re.sub(r"(?i)^\s*%+MatrixMarket", "%%MatrixMarket", text)
-    # SciPy stops at the first character that is not part of a number: it reads 0,5 as 0.
+    # SciPy stops at the first character that it does not expect: 0,5 is 0, as is an integer 0.5.
+    text = re.sub(r"(?i)\A(.*)\binteger\b", r"\1real", text, count=1)
     data = re.sub(r"%.*", "", text)
-    if stray := re.search(r"[^\d\s.eE+-]", data):
-        line = data.count("\n", 0, stray.start()) + 1
+    if stray := data.translate(dict.fromkeys(b"0123456789.eE+- \t\n")):
+        line = data.count("\n", 0, data.index(stray[0])) + 1
         raise InputError(f"Line {line}: {stray[0]!r} cannot be part of a Matrix Market number.")
     try:
         matrix = mmread(io.BytesIO(f"{text}\n".encode()))

@@ -20,15 +20,15 @@ def read_names(table: Table, cells: pd.DataFrame, *, exact: bool) -> tuple[list,
     Whole numbers become integers in rising order; other names keep their order of appearance.
     Unless `exact`, a name that looks like a slip is refused.
     """
-    codes, distinct = pd.factorize(cells.to_numpy(object).ravel())
-    codes, texts = codes.reshape(cells.shape), distinct.tolist()
-    if all(map(str.isdecimal, texts)) and max(map(len, texts)) <= 18:
-        numbers: list = list(map(int, texts))
-    else:
-        typed, texts = texts, list(map(clean, texts))
-        numbers = list(map(whole_number, texts))
-        for index, cause in _faults(table, typed, texts, numbers, exact):
-            table.refuse(cells.index[np.argmax((codes == index).any(axis=1))], cause)
+    values = cells.to_numpy().ravel()
+    codes, distinct = pd.factorize(values, sort=values.dtype.kind == "i")
+    codes, typed = codes.reshape(cells.shape), distinct.tolist()
+    if values.dtype.kind == "i":
+        return typed, codes
+    texts = list(map(clean, typed))
+    numbers: list = list(map(_whole_number, texts))
+    for index, cause in _faults(table, typed, texts, numbers, exact):
+        table.refuse(cells.index[np.argmax((codes == index).any(axis=1))], cause)
     if None in numbers or re.search(r"\n0\d", "\n" + "\n".join(texts)):
         merged, distinct = pd.factorize(np.array(texts, object))
     else:
@@ -36,7 +36,7 @@ def read_names(table: Table, cells: pd.DataFrame, *, exact: bool) -> tuple[list,
     return distinct.tolist(), merged[codes]
 
 
-def whole_number(text: str) -> int | None:
+def _whole_number(text: str) -> int | None:
     if not (found := _WHOLE.fullmatch(text)):
         return None
     if found[1]:

@@ -94,6 +94,10 @@ def _with_one_side_named(table: Table, angles: bool) -> Graph | None:
             "columns, or name the edges' columns with --columns.",
         )
     above = table.head[start - 1][margin:] if start else []
-    names = list(map(clean, body[0])) if margin and last[0] else above[: filled_width(above)]
+    names = (
+        [clean(str(name)) for name in body[0]]
+        if margin and last[0]
+        else above[: filled_width(above)]
+    )
     named = len(names) == len(set(names) - {""}) == n
     return from_matrix(matrix, names if named else None, ["read as a square matrix"], angles=angles)

@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NoReturn
@@ -29,14 +29,14 @@ class Table:
     `head` has the cells of the first rows, from which a reader works out the layout.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, separator: str | None = None) -> None:
         self._original = text
         self._text = _SKIPPED.sub("", f"\n{text}\n")[1:]
         self.rows = self._text.count("\n")
         if not self.rows:
             raise InputError("The file has no data.")
         lines = self._text.split("\n", _HEAD_LINES)[:-1]
-        self.separator = _find_separator(lines)
+        self.separator = separator or _find_separator(lines)
         if self.separator == " ":
             if "#" in self._text:
                 self._text = re.sub(r'[ \t]#\s[^"\n]*(?=\n)', "", self._text)
@@ -54,19 +54,34 @@ class Table:
         """The line of the file that holds `row`."""
         lines = enumerate(self._original.split("\n"), start=1)
         kept = (number for number, line in lines if not _SKIPPED.match(f"\n{line}\n"))
-        return next(islice(kept, row, None))
+        return next(islice(kept, min(row, self.rows - 1), None))
 
     def refuse(self, row: int, cause: str) -> NoReturn:
         raise InputError(f"Line {self.line(row)}: {cause}")
 
-    def body(self, start: int, width: int, name_columns: Iterable[int]) -> pd.DataFrame:
-        """The rows from `start` on, indexed by row. None may fill more than `width` cells."""
+    def body(self, start: int, width: int, name_columns: Sequence[int]) -> pd.DataFrame:
+        """The rows from `start` on, indexed by row. None may fill more than `width` cells.
+
+        The name columns hold integers if that loses nothing, and otherwise the text as typed.
+        """
         if start >= self.rows:
             self.refuse(start - 1, "there is no data below this header.")
+        # Integers are parsed several times faster than text, but would turn 007 into 7.
+        numbered = all(
+            cells[column].isdecimal()
+            for cells in self.head[start:]
+            for column in name_columns
+            if column < len(cells)
+        ) and not re.search(rf'0\d(?<=[\s"{self.separator}]0\d)', f"\n{self._text}")
+        if numbered:
+            frame = self._parse(start, width, [])
+            if all(frame[column].dtype.kind == "i" for column in name_columns):
+                return frame
+        return self._parse(start, width, name_columns)
+
+    def _parse(self, start: int, width: int, as_typed: Sequence[int]) -> pd.DataFrame:
         text = self._text.split("\n", start)[-1]
-        room = max(width, *map(len, self.head[start:])) + 1
-        # Names such as 007 stay as typed, and so do numbers whose points may mark thousands.
-        as_typed = range(room) if self.separator == ";" else [*name_columns, *range(width, room)]
+        room = max([width, *map(len, self.head[start:])]) + 1
         too_wide = (
             f"this row has more than the table's {width} cells. Look for a decimal comma, or a "
             "name that holds the separator and needs quotes."
@@ -76,9 +91,10 @@ class Table:
                 # A first row of full width tells pandas how many columns to expect.
                 io.BytesIO(f"{self.separator.join('0' * room)}\n{text}".encode()),
                 sep=r"\s+" if self.separator == " " else self.separator,
+                decimal="," if self.separator == ";" else ".",
                 header=0,
                 names=range(room),
-                dtype=dict.fromkeys(as_typed, object),
+                dtype=dict.fromkeys([*as_typed, *range(width, room)], object),
                 na_filter=False,
                 skipinitialspace=True,
                 low_memory=False,
@@ -88,15 +104,16 @@ class Table:
                 self.refuse(start + int(found[1]) - 2, too_wide)
             if found := re.search(r"string starting at row (\d+)", str(error)):
                 self.refuse(start + int(found[1]) - 1, "a quotation mark is never closed.")
-            raise
+            raise InputError(f"This is not a table: {error}") from None
         frame.index += start
         for column in range(width, room):
-            filled = [cell for cell in frame[column].unique() if cell.strip()]
-            if filled:
+            if filled := [cell for cell in frame[column].unique() if cell.strip()]:
                 self.refuse(frame[column].isin(filled).idxmax(), too_wide)
         return frame.iloc[:, :width]
 
-    def numbers(self, cells: pd.DataFrame, what: str, *, blank: float | None = None) -> np.ndarray:
+    def numbers(
+        self, cells: pd.DataFrame, what: str, *, blank: float | None = None, hint: str = ""
+    ) -> np.ndarray:
         """`cells` as finite floats. An empty cell is refused unless `blank` gives its value."""
         if all(dtype.kind in "biuf" for dtype in cells.dtypes):
             values = cells.to_numpy(float).ravel()
@@ -118,7 +135,7 @@ class Table:
             found = f"is {cell[:40]!r}, not a finite number" if cell else "is missing"
             self.refuse(
                 cells.index[row],
-                f"the {what} in column {cells.columns[column] + 1} {found}. Write a plain number.",
+                f"the {what} in column {cells.columns[column] + 1} {found}. Write a number{hint}.",
             )
         return values.reshape(cells.shape)
 

@@ -86,9 +86,14 @@ def _known(truth: np.ndarray, estimated: np.ndarray) -> np.ndarray:
 
 
 def _read_table(text: str, graph: Graph, numeric: bool) -> list:
-    table = Table(text)
-    width = commonest(map(filled_width, table.head[len(table.head) // 2 :]))
     keys = [_key(name) for name in graph.names]
+    nodes = set(keys)
+    table = Table(text)
+    if table.separator == " " and not any(
+        is_number(cells[0]) or _key(cells[0]) in nodes for cells in table.head
+    ):
+        table = Table(text, "\t")  # One label per line, which may have spaces.
+    width = commonest(map(filled_width, table.head[len(table.head) // 2 :]))
     if width == 1:
         # Rows beyond the number of nodes are a title or header, unless they look like the values.
         start = max(table.rows - graph.nodes, 0)
@@ -96,7 +101,6 @@ def _read_table(text: str, graph: Graph, numeric: bool) -> list:
         if any(map(is_number, above)) or above & {cells[0] for cells in table.head[start:]}:
             start = 0
     else:
-        nodes = set(keys)
         start = next(
             (
                 row
