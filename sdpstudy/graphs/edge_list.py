@@ -23,6 +23,7 @@ _END_WORDS = [
     ("source", "destination"), ("origin", "destination"), ("sender", "receiver"),
 ]  # fmt: skip
 _UNIT = re.compile(r"|-|\(\D*\)|\[\D*\]|rad(ians)?|deg(rees)?|°")
+_NOT_NODES = {*WEIGHT_WORDS, *ANGLE_WORDS, *NOT_WEIGHT_WORDS} - {"w"}
 _END_LETTERS = [["i", "j"], ["u", "v"], ["row", "col"], ["row", "column"]]
 
 
@@ -168,7 +169,7 @@ def _assign_columns(
             + (f", or one of: {', '.join(titles)}." if titles else ".")
         )
 
-    rows = table.head[start:]
+    rows, top = table.head[start:], start - bool(titles)
     # An untitled column beside titled ones holds row numbers.
     free = [
         column
@@ -198,13 +199,14 @@ def _assign_columns(
         if titles and (found := find_word([titles[column] for column in spare], vocabulary)):
             roles.setdefault(role, titles.index(found))
     if "source" not in roles:
-        leading = [words(titles[column]) for column in unused()[:2]] if titles else []
-        others = (*WEIGHT_WORDS, *ANGLE_WORDS, *NOT_WEIGHT_WORDS)
-        if len(unused()) > 2 and any([word] in leading for word in others if len(word) > 1):
-            table.refuse(start - 1, "which columns hold the nodes? Pass --columns SOURCE,TARGET.")
         if len(unused()) < 2:
             table.refuse(start, "an edge needs two nodes.")
-        roles["source"], roles["target"] = unused()[:2]
+        roles["source"], roles["target"] = leading = unused()[:2]
+        mistitled = titles and any(titles[column].casefold() in _NOT_NODES for column in leading)
+        # Only numbers beside only words are more likely a value or a row number than a node.
+        kinds = [{is_number(cells[k]) for cells in rows if len(cells) > k} for k in leading]
+        if (mistitled and unused()) or kinds in ([{True}, {False}], [{False}, {True}]):
+            table.refuse(top, "which columns hold the nodes? Pass --columns SOURCE,TARGET.")
 
     role = "angle" if angles else "weight"
     if role in wanted and role not in roles:
@@ -218,7 +220,7 @@ def _assign_columns(
             ]
         option = "--columns SOURCE,TARGET,ANGLE" if angles else "--weight COLUMN or --weight none"
         if len(candidates) > 1 or (angles and not candidates):
-            table.refuse(max(start - 1, 0), f"which column holds the {role}? Pass {option}.")
+            table.refuse(top, f"which column holds the {role}? Pass {option}.")
         if candidates:
             roles[role] = candidates[0]
     return roles

@@ -132,6 +132,7 @@ def test_names_and_weights(read, text, expected):
         ("1 2 1407470400\n2 3 1407470900\n", "Line 1: column 3 looks like times"),
         ("from,to,km,cost\n1,2,3,4\n", "Line 1: which column holds the weight"),
         ("weight,a,b\n5,1,2\n6,2,3\n", "Line 1: which columns hold the nodes"),
+        ("Liking,Friend,Person\n1.5,a,b\n2,b,c\n", "Line 1: which columns hold the nodes"),
         ("Person,Friend\na,b\nb,c\n", "Line 1: is this a header or an edge"),
         ("1 2 5 9\n2 3 5 9\n3 4 5 9\n4 1 5 9\n", "Line 1: .* may be a matrix or edges"),
         ("0 1 0 1 0 1 0 1\n" * 7, "Line 1: 7 rows of 8 numbers"),
