@@ -26,7 +26,8 @@ class SignedBlockModel(SdpModel):
     Each spectral algorithm then runs twice: on A, before the SDP, and on Ẑ, after it.
 
     `degrees="skewed"` observes the edges of a Barabási–Albert graph of density near `delta`
-    instead, and `alpha="estimated"` takes α from the data.
+    instead, and `alpha="estimated"` takes α from the data. `rows="raw"` runs k-means on the
+    eigenvectors as they are, without scaling each node's row to length 1.
     """
 
     n: int = 100
@@ -37,6 +38,7 @@ class SignedBlockModel(SdpModel):
     proportions: Sequence[float] | None = None
     degrees: str = "uniform"
     alpha: str = estimator_option("known")
+    rows: str = estimator_option("unit")
     algorithms: Sequence[str] = estimator_option(signed_spectral.ALGORITHMS)
 
     name = "signed"
@@ -44,6 +46,8 @@ class SignedBlockModel(SdpModel):
     notes = (
         "Ẑ has no negative entry, so after the SDP bnc and sponge are the same algorithm as "
         "laplacian_rw, and sponge_sym is the same as laplacian_sym.",
+        "With rows=unit, k-means sees each node's row at length 1, so laplacian_rw and "
+        "laplacian_sym are the same algorithm at both stages.",
         "Labels chosen at random have an error rate of 2(k-1)/k².",
     )
 
@@ -54,6 +58,7 @@ class SignedBlockModel(SdpModel):
             parameters.require_probability(self, "eta_across")
         parameters.require_choice(self, "degrees", ("uniform", "skewed"))
         parameters.require_choice(self, "alpha", ("known", "estimated"))
+        parameters.require_choice(self, "rows", ("unit", "raw"))
         parameters.require_algorithms(self, signed_spectral.ALGORITHMS)
         sampling.cluster_sizes(self.n, self.k, self.proportions)
 
@@ -110,9 +115,10 @@ class SignedBlockModel(SdpModel):
 
     def score(self, draw: Draw, solution: Solution, streams: Streams) -> Mapping[str, ArrayLike]:
         graph = draw.data.astype(np.float32)
-        before = signed_spectral.cluster_graph(graph, self.k, self.algorithms, streams)
-        after = signed_spectral.cluster_estimate(solution.factor, self.k, self.algorithms, streams)
-        found = [(before[name], after[name]) for name in self.algorithms]
+        method = self.k, self.algorithms, streams, self.rows == "unit"
+        before = signed_spectral.cluster_graph(graph, *method)
+        after = signed_spectral.cluster_estimate(solution.factor, *method)
+        found = list(zip(before, after, strict=True))
         return {
             name: [[score(draw.truth, labels) for labels in stages] for stages in found]
             for name, score in (

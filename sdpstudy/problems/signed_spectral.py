@@ -10,10 +10,12 @@ With A± = max(±A, 0), their row sums D±, D̄ = D⁺ + D⁻ and L± = D± - A�
     sponge          the pencil (L⁺ + D⁻, L⁻ + D⁺)       Cucuringu et al. (2019)
     sponge_sym      (L⁺ + I, L⁻ + I), with normalised Laplacians
 
-An isolated node has no part in any of them, and sits at the origin.
+An isolated node has no part in any of them, and sits at the origin. With `unit_rows`, every other
+node's row is scaled to length 1 before k-means, which is what reproduces the paper's Figure 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,21 +45,21 @@ RIDGE = 1e-4
 
 
 def cluster_graph(
-    graph: Any, k: int, algorithms: Sequence[str], streams: Streams
-) -> dict[str, np.ndarray]:
+    graph: Any, k: int, algorithms: Sequence[str], streams: Streams, unit_rows: bool
+) -> list[np.ndarray]:
     """Each algorithm's labels for a signed graph. All start from the same rounding stream."""
-    return _cluster(graph_embeddings(graph, k, algorithms), k, streams)
+    return _cluster(partial(graph_embeddings, graph), k, algorithms, streams, unit_rows)
 
 
 def cluster_estimate(
-    factor: np.ndarray, k: int, algorithms: Sequence[str], streams: Streams
-) -> dict[str, np.ndarray]:
+    factor: np.ndarray, k: int, algorithms: Sequence[str], streams: Streams, unit_rows: bool
+) -> list[np.ndarray]:
     """Each algorithm's labels for Ẑ = factor·factorᵀ ≥ 0."""
     if factor.shape[1] == k and np.abs(factor - np.eye(k)[factor.argmax(axis=1)]).max() < 1e-9:
         # Ẑ is a partition into k clusters, so every embedding has just those k distinct rows.
-        return dict.fromkeys(algorithms, factor.argmax(axis=1))
-    labels = _cluster(factor_embeddings(factor, k, algorithms), k, streams)
-    return {name: labels[WITHOUT_NEGATIVES.get(name, name)] for name in algorithms}
+        return [factor.argmax(axis=1)] * len(algorithms)
+    reduced = [WITHOUT_NEGATIVES.get(name, name) for name in algorithms]
+    return _cluster(partial(factor_embeddings, factor), k, reduced, streams, unit_rows)
 
 
 def graph_embeddings(graph: Any, k: int, algorithms: Sequence[str]) -> dict[str, np.ndarray]:
@@ -106,10 +108,24 @@ def estimate_alpha(graph: Any, k: int, rng: np.random.Generator) -> float:
     return float(inside / max(pairs_inside, 1) + across / max(pairs_across, 1)) / 2
 
 
-def _cluster(embeddings: dict[str, np.ndarray], k: int, streams: Streams) -> dict[str, np.ndarray]:
+def _cluster(
+    embed: Callable[[int, Sequence[str]], dict[str, np.ndarray]],
+    k: int,
+    algorithms: Sequence[str],
+    streams: Streams,
+    unit_rows: bool,
+) -> list[np.ndarray]:
     from sdpstudy.problems.kmeans import kmeans
 
-    return {name: kmeans(points, k, streams("rounding")) for name, points in embeddings.items()}
+    if unit_rows:  # these two embeddings differ only in the lengths of their rows
+        algorithms = ["laplacian_sym" if name == "laplacian_rw" else name for name in algorithms]
+    labels = {}
+    for name, points in embed(k, algorithms).items():
+        if unit_rows:
+            lengths = np.linalg.norm(points, axis=1, keepdims=True)
+            points = points / np.where(lengths > 1e-6 * lengths.max(), lengths, np.inf)
+        labels[name] = kmeans(points, k, streams("rounding"))
+    return [labels[name] for name in algorithms]
 
 
 def _eigenvectors(graph: Any, k: int, algorithms: Sequence[str]) -> dict[str, np.ndarray]:

@@ -7,8 +7,11 @@ import pytest
 
 from sdpstudy.model import Options
 from sdpstudy.problems import BUILT_IN
+from sdpstudy.problems.scores import angle_mse, error_rate
+from sdpstudy.problems.signed_spectral import cluster_graph
 
 pytestmark = pytest.mark.slow
+IN_THE_PAPER = ("adjacency", "laplacian", "laplacian_rw", "laplacian_sym", "bnc")
 
 
 @pytest.fixture
@@ -28,16 +31,23 @@ def mean(model, output, trials):
     return np.mean([record.values[output] for record in records], axis=0)
 
 
-@pytest.mark.parametrize(("eta", "delta"), [(0.3, 0.1), (0.2, 0.5), (0.45, 1.0)])
-def test_signed_clustering(published, eta, delta):
-    # Where it fails, the paper's `laplacian` gives other errors than ours: see docs/models.md.
-    algorithms = ("adjacency", "laplacian_rw", "laplacian_sym", "bnc")
-    model = BUILT_IN["signed"](n=1000, eta=eta, delta=delta, algorithms=algorithms)
-    expected = [
-        [published["ssbm", name, stage, eta, delta] for stage in ("before", "after")]
-        for name in algorithms
-    ]
-    assert mean(model, "error_rate", 2) == pytest.approx(np.array(expected), abs=0.03)
+@pytest.mark.parametrize(("eta", "delta"), [(0.25, 0.1), (0.5, 0.1), (0.4, 0.5), (0.45, 1.0)])
+def test_signed_clustering_before_the_sdp(published, eta, delta):
+    model, errors = BUILT_IN["signed"](n=1000, eta=eta, delta=delta), []
+    for trial in range(10):
+        streams = model.streams(0, trial)
+        draw = model.sample(streams)
+        found = cluster_graph(draw.data, 5, IN_THE_PAPER, streams, unit_rows=True)
+        errors.append([error_rate(draw.truth, labels) for labels in found])
+    expected = [published["ssbm", name, "before", eta, delta] for name in IN_THE_PAPER]
+    assert np.mean(errors, axis=0) == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize(("eta", "delta"), [(0.25, 0.1), (0.2, 0.5)])
+def test_signed_clustering_after_the_sdp(published, eta, delta):
+    model = BUILT_IN["signed"](n=1000, eta=eta, delta=delta, algorithms=IN_THE_PAPER)
+    expected = [published["ssbm", name, "after", eta, delta] for name in IN_THE_PAPER]
+    assert mean(model, "error_rate", 1)[:, 1] == pytest.approx(expected, abs=0.03)
 
 
 @pytest.mark.parametrize(("eta", "delta"), [(0.5, 0.1), (0.6, 0.1), (0.8, 0.5), (0.9, 0.5)])
@@ -50,7 +60,6 @@ def test_maxcut(published, eta, delta):
     ("name", "noise", "p"),
     [
         ("sync_additive", 1.0, 1.0),
-        ("sync_additive", 4.0, 0.1),
         ("sync_additive", 8.0, 0.5),
         ("sync_outlier", 0.2, 0.5),
         ("sync_outlier", 0.7, 0.1),
@@ -61,6 +70,20 @@ def test_synchronization(published, name, noise, p):
     model = BUILT_IN[name](n=500, p=p, **{"sigma" if name == "sync_additive" else "gamma": noise})
     expected = [published[name, method, "", noise, p] for method in model.algorithms]
     assert np.log(mean(model, "mse", 6)) == pytest.approx(expected, abs=0.21)
+
+
+def test_near_the_transition_the_published_sdp_error_is_that_of_a_random_projection(published):
+    model, errors = BUILT_IN["sync_additive"](n=500, p=0.1, sigma=4.0), []
+    for trial in range(20):
+        streams = model.streams(0, trial)
+        record = model.trial(streams, Options())
+        factor, truth = record.details["solution"].factor, record.details["draw"].truth
+        direction = streams("projection").standard_normal(2 * factor.shape[1]).view(complex)
+        errors.append([*record.values["mse"], angle_mse(truth, np.angle(factor @ direction))])
+    eigenvector, spectral, projection = np.log(np.mean(errors, axis=0))
+    assert spectral == pytest.approx(published["sync_additive", "spectral", "", 4, 0.1], abs=0.21)
+    assert projection == pytest.approx(published["sync_additive", "sdp", "", 4, 0.1], abs=0.21)
+    assert eigenvector < projection - 0.21
 
 
 @pytest.mark.parametrize(("delta", "cut"), [(0.1, 3180), (0.5, 3480), (1.0, 3760)])

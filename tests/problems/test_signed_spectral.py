@@ -66,12 +66,13 @@ def test_factor_embeddings_are_those_of_the_full_matrix(algorithm):
     assert_same_geometry(found[WITHOUT_NEGATIVES.get(algorithm, algorithm)], reference)
 
 
-def test_the_shortcut_for_a_partition_changes_nothing():
+@pytest.mark.parametrize("unit_rows", [True, False])
+def test_the_shortcut_for_a_partition_changes_nothing(unit_rows):
     truth = draw(n=30, k=3, proportions=[1, 4, 10]).truth
     streams = SignedBlockModel().streams(0, 0)
     rotation = np.linalg.qr(generator(0).standard_normal((3, 3)))[0]
     for factor in (np.eye(3)[truth], np.eye(3)[truth] @ rotation):
-        for labels in signed_spectral.cluster_estimate(factor, 3, ALGORITHMS, streams).values():
+        for labels in signed_spectral.cluster_estimate(factor, 3, ALGORITHMS, streams, unit_rows):
             assert adjusted_rand_index(truth, labels) == 1
 
 
