@@ -1,0 +1,288 @@
+"""Figures of means over the grid: heat maps where it has two long axes, and curves otherwise."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+from matplotlib.lines import Line2D
+
+from sdpstudy.analysis import grid, phases, wording
+from sdpstudy.analysis.figures import marks
+from sdpstudy.analysis.figures.canvas import (
+    COLOURS,
+    DASHES,
+    Canvas,
+    Plate,
+    plain,
+    set_scale,
+    spans_decades,
+    styled,
+)
+from sdpstudy.analysis.intervals import estimate_of
+from sdpstudy.analysis.review import Review
+from sdpstudy.analysis.scores import has_stages
+from sdpstudy.analysis.wording import symbol
+
+_MOST_PANELS = 12
+_BARS = "Bars are 95% intervals."
+
+
+def score_figure(review: Review, output: str) -> Plate | None:
+    """An output's mean in each cell, in the form that suits the grid."""
+    if not review.has(output):
+        return None
+    return score_maps(review, output) if marks.map_axes(review) else score_curves(review, output)
+
+
+@styled
+def score_maps(review: Review, output: str, log: bool | None = None) -> Plate | None:
+    """A heat map of an output's mean for each label, on one colour scale, with the thresholds.
+
+    The scale is logarithmic if `log` is true, and by default if the means span decades.
+    """
+    pair = marks.map_axes(review)
+    if not pair or not review.has(output):
+        return None
+    means, name = _final_stage(review, output)
+    own = [str(dim) for dim in means.dims if dim not in (*review.axes, "statistic")]
+    fixed = marks.held_fixed(review, pair, _MOST_PANELS // len(grid.points(means, own)))
+    means = estimate_of(means.sel(fixed))
+    points = grid.points(means, [str(dim) for dim in means.dims if dim not in pair])
+    slices = [tuple((k, v) for k, v in (fixed | p).items() if k not in own) for p in points]
+    contours = {key: marks.threshold_contours(review, pair, dict(key)) for key in set(slices)}
+    keys = marks.threshold_keys([name for key in slices for name in contours[key]])
+
+    page = Canvas(len(points), 4, gap=(0.12, 0.3), right=0.8, widest=2.8, legend=list(keys))
+    colours = marks.colour_scale(means.values, review.results[output].attrs, log)
+    for index, (panel, point) in enumerate(zip(page.panels, points, strict=True)):
+        marks.heat_map(panel, means.sel(point), pair, colours)
+        marks.draw_contours(panel, contours[slices[index]], keys)
+        page.label(index, *map(symbol, pair), marks.title(review, point), outer=True)
+    x, top, width, height = page.boxes[page.columns - 1]
+    bottom = page.boxes[-1][1]
+    page.colour_bar(colours, name, (x, bottom, width, top + height - bottom))
+    page.legend(keys)
+    caption = f"Mean {name} in each cell." + " Lines are predicted thresholds." * bool(keys)
+    return Plate(output, caption + _grey(means) + marks.at(fixed), page.figure)
+
+
+@styled
+def score_curves(review: Review, output: str) -> Plate | None:
+    """An output's mean along the longest axis, with a line for each label.
+
+    An output `cut` is drawn together with those named like `observed_cut`.
+    """
+    if not review.has(output):
+        return None
+    family = _family(review, output)
+    means, name = _final_stage(review, family[0])
+    if len(family) > 1:
+        names = xr.DataArray(list(map(review.long_name, family)), dims="statistic_of")
+        means = xr.concat([review.summary[member] for member in family], names)
+        name = family[0].replace("_", " ")
+    return curve_plate(review, family[0], {name: means}, f"Mean {name}.")
+
+
+@styled
+def estimator_errors(review: Review) -> Plate | None:
+    """The excess risk, the ℓ₁ error and the solve time over the grid, with r*(Δ) if measured."""
+    if not review.axes or not review.has("excess_risk"):
+        return None
+    error = "l1_error_per_entry" if "l1_error_per_entry" in review.summary else "l1_error"
+    shown = {
+        review.long_name(x): review.summary[x] for x in ("excess_risk", error, "solve_seconds")
+    }
+    caption = "The SDP estimator: the means of its excess risk, entrywise error and solve time"
+    if "r_star" in review.fixed_points:
+        r_star = review.fixed_points.r_star
+        shown[r_star.long_name] = r_star.assign_attrs(better="lower")
+        caption += ", and the measured fixed point"
+    plate = map_plate if marks.map_axes(review) else curve_plate
+    return plate(review, "estimator", shown, caption + ".")
+
+
+@styled
+def missing_trials(review: Review) -> Plate | None:
+    """Where trials failed, did not converge or have not run, if anywhere."""
+    states = [x for x in ("failed", "not_converged", "not_run") if review.counts[x].any()]
+    if not review.axes or not states:
+        return None
+    pair = marks.longest_axes(review)[:2]
+    others = [axis for axis in review.axes if axis not in pair]
+    page = Canvas(len(states), 3, gap=(1.15, 0), right=0.7, widest=2.6)
+    for index, (panel, state) in enumerate(zip(page.panels, states, strict=True)):
+        counts, name = review.counts[state].sum(others), f"trials {state.replace('_', ' ')}"
+        if len(pair) == 2:
+            colours = marks.colour_scale(
+                np.append(counts.values, 0), {"better": "lower"}, log=False
+            )
+            marks.heat_map(panel, counts, pair, colours)
+            page.colour_bar(colours, name, page.boxes[index])
+            page.label(index, *map(symbol, pair))
+        else:
+            x = marks.curve_positions(panel, counts[pair[0]])
+            set_scale(panel, "y", np.append(counts.values, 0))
+            panel.vlines(x, 0, counts.values, linewidth=3)
+            page.label(index, symbol(pair[0]), name)
+    summed = f", summed over {wording.listing(map(symbol, others))}" if others else ""
+    return Plate("missing_trials", f"Trials without a converged result{summed}.", page.figure)
+
+
+@styled
+def phase_diagram(review: Review) -> Plate | None:
+    """The rates of exact recovery and of r̂ = 0, with measured transitions and the thresholds."""
+    if not review.axes or not review.has("exact_recovery"):
+        return None
+    if not (review.results.exact_recovery == 1).any():
+        return None
+    shown = {"rate of exact recovery": review.summary.exact_recovery}
+    events = ["exact_recovery"]
+    caption = "Phase diagram of exact recovery"
+    if "r_star" in review.fixed_points:
+        shown["rate of r̂ = 0"] = review.fixed_points.fixed_point_zero.assign_attrs(kind="rate")
+        events.append(phases.ZERO_FIXED_POINT)
+        level = 1 - review.failure_probability
+        caption += (
+            f", and of r̂ = 0. The fixed point r* is 0 where the second rate reaches {level:g}"
+        )
+    if not marks.map_axes(review):
+        return curve_plate(review, "phase_diagram", shown, caption + ".")
+    return map_plate(review, "phase_diagram", shown, caption + ".", events)
+
+
+def map_plate(
+    review: Review, name: str, shown: dict, caption: str, events: Sequence[str] = ()
+) -> Plate:
+    """A heat map and a colour bar for each quantity. `events` adds thresholds and transitions."""
+    pair = marks.map_axes(review)
+    fixed = marks.held_fixed(review, pair)
+    contours = marks.threshold_contours(review, pair, fixed) if events else {}
+    keys = marks.threshold_keys(list(contours))
+    dot = {"color": COLOURS[1], "marker": "o", "ls": "", "ms": 4.5, "mec": "white", "mew": 0.6}
+    if events:
+        keys["measured transition, with 95% interval"] = Line2D([], [], **dot)
+    columns = 2 if len(shown) == 4 else 3
+    page = Canvas(
+        len(shown), columns, gap=(1.2, 0.5), right=0.75, top=0.12, widest=2.8, legend=list(keys)
+    )
+    for index, (label, interval) in enumerate(shown.items()):
+        panel, means = page.panels[index], estimate_of(interval.sel(fixed))
+        colours = marks.colour_scale(means.values, interval.attrs)
+        marks.heat_map(panel, means, pair, colours)
+        marks.draw_contours(panel, contours, keys)
+        page.colour_bar(colours, label, page.boxes[index])
+        page.label(index, *map(symbol, pair))
+        if events:
+            along, crossings = _crossings(review, pair, fixed, events[index])
+            across = np.arange(crossings.shape[1])
+            order = slice(None, None, 1 if along == pair[0] else -1)
+            estimate, lower, upper = ((z, across)[order] for z in crossings)
+            marks.segments(panel, *lower, *upper, color=COLOURS[1], path_effects=marks.HALO)
+            panel.plot(*estimate, **dot)
+    page.legend(keys)
+    first = estimate_of(next(iter(shown.values())).sel(fixed))
+    return Plate(name, caption + _grey(first) + marks.at(fixed), page.figure)
+
+
+def _crossings(review: Review, pair: list, fixed: dict, event: str) -> tuple[str, np.ndarray]:
+    """The axis of the transitions, and their estimates and ends as positions on a heat map."""
+    table = review.transitions
+    if table.along in pair:
+        table = table.sel(fixed)
+    else:
+        table = phases.transitions(
+            review.results.sel(fixed), table.failure_probability, review.model
+        )
+    measured = table.transition.sel(event=event)
+    measured = measured.where(estimate_of(measured).notnull()).transpose("statistic", ...)
+    return table.along, marks.tile_position(review.results[table.along], measured.values[:3])
+
+
+def curve_plate(review: Review, name: str, shown: dict, caption: str) -> Plate:
+    """Curves along the longest axis. Labels are lines and other axes are panels; without labels,
+    the other axes are lines. A grid with no axis gets a dot for each label."""
+    if not review.axes:
+        return Plate(name, f"{caption} {_BARS}", dot_canvas(review, shown).figure)
+    along, first = marks.longest_axes(review)[0], next(iter(shown.values()))
+    own = [str(dim) for dim in first.dims if dim not in (*review.axes, "statistic")]
+    fixed = marks.held_fixed(review, [along], _MOST_PANELS if own else len(COLOURS))
+    others = [axis for axis in review.axes if axis not in (along, *fixed)]
+    lines, facets = (grid.points(first, dims) for dims in ((own, others) if own else (others, [])))
+    predicted = None
+    if along in phases.numeric_axes(review.results) and len(shown) < 3:
+        predicted = phases.predictions(review.results, review.cells, along).get("predicted")
+    crossed = [] if predicted is None else [x for x in predicted.sel(fixed) if x.notnull().any()]
+    keys = marks.threshold_keys([threshold.prediction.item() for threshold in crossed])
+    names = [marks.title(review, line) for line in lines]
+
+    count = len(shown) * len(facets)
+    gap = (0.7, 0.55) if len(shown) > 1 else (0.15, 0.35)
+    legend = [*filter(None, names), *keys]
+    page = Canvas(count, 2 if count == 4 else 3, gap=gap, left=0.65, legend=legend)
+    entries = {}
+    for index, panel in enumerate(page.panels):
+        label, means = list(shown.items())[index // len(facets)]
+        facet, means = facets[index % len(facets)], means.sel(fixed)
+        x = marks.curve_positions(panel, means[along])
+        is_log = means.attrs.get("kind") != "rate" and spans_decades(estimate_of(means).values)
+        set_scale(panel, "y", marks.with_ends(means, is_log), "symlog" if is_log else "linear")
+        for number, line in enumerate(lines):
+            style = marks.series_style(number)
+            entries[names[number]] = marks.curve(panel, x, means.sel(facet | line), **style)
+            for dash, threshold in enumerate(crossed if number == 0 or not own else ()):
+                where = threshold.sel(facet if own else line).item()
+                colour = "black" if own or len(lines) == 1 else style["color"]
+                panel.axvline(where, color=colour, ls=DASHES[dash % len(DASHES)], linewidth=0.8)
+        page.label(index, symbol(along), label, marks.title(review, facet), outer=len(shown) == 1)
+    page.legend({key: line for key, line in entries.items() if key} | keys)
+    thresholds = " Vertical lines are predicted thresholds." * bool(keys)
+    return Plate(name, f"{caption} {_BARS}{thresholds}{marks.at(fixed)}", page.figure)
+
+
+def dot_canvas(review: Review, shown: dict, groups: Sequence[str] = ()) -> Canvas:
+    """A row for each label with a dot for each of its groups, and a panel for each quantity."""
+    first = next(iter(shown.values()))
+    rows = grid.points(first, [str(dim) for dim in first.dims if dim not in (*groups, "statistic")])
+    series = grid.points(first, groups)
+    texts, names = ([marks.title(review, point) for point in x] for x in (rows, series))
+    height = 0.3 + len(rows) * (0.14 + 0.05 * len(series))
+    left = min(0.3 + 0.06 * max(map(len, texts)), 3)
+    legend = list(filter(None, names))
+    page = Canvas(len(shown), 3, left=left, top=0.1, aspect=height / 3.4, legend=legend)
+    entries = {}
+    for index, (label, means) in enumerate(shown.items()):
+        panel = page.panels[index]
+        set_scale(panel, "x", marks.with_ends(means))
+        panel.set_yticks(range(len(rows)), map(plain, texts))
+        panel.set_ylim(len(rows) - 0.4, -0.6)
+        for number, point in enumerate(series):
+            estimate, lower, upper = np.transpose([means.sel(point | row)[:3] for row in rows])
+            y = np.arange(len(rows)) + 0.7 * ((number + 0.5) / len(series) - 0.5)
+            style = marks.series_style(number)
+            marks.segments(panel, lower, y, upper, y, color=style["color"])
+            entries[names[number]] = panel.plot(estimate, y, ls="", **style)[0]
+        page.label(index, label, "")
+    page.legend({key: line for key, line in entries.items() if key})
+    return page
+
+
+def _final_stage(review: Review, output: str) -> tuple[xr.DataArray, str]:
+    means, name = review.summary[output], review.long_name(output)
+    if has_stages(means):
+        return means.sel(stage="after", drop=True), f"{name} after the SDP"
+    return means, name
+
+
+def _family(review: Review, output: str) -> list[str]:
+    """The shortest score whose name ends this one's, and then the outputs named after it."""
+    dims = review.results[output].dims
+    alike = [str(name) for name, values in review.results.items() if values.dims == dims]
+    alike = [name for name in alike if name not in grid.ORACLE_OUTPUTS]
+    if "stage" in dims or output not in alike:
+        return [output]
+    root = min((name for name in alike if f"_{output}".endswith(f"_{name}")), key=len)
+    return [root, *(name for name in alike if name.endswith(f"_{root}"))]
+
+
+def _grey(means: xr.DataArray) -> str:
+    return " Grey cells are degenerate or have no results." if means.isnull().any() else ""

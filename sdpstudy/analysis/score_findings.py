@@ -1,0 +1,166 @@
+"""Sentences on a study's scores: what the SDP changes, which algorithm wins, and the range."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+
+from sdpstudy.analysis import grid, phases, wording
+from sdpstudy.analysis.intervals import estimate_of, grid_average
+from sdpstudy.analysis.review import Review
+from sdpstudy.analysis.scores import has_stages, stage_change
+from sdpstudy.analysis.wording import count, listing, number, with_interval
+
+_MOST_GROUPS = 6
+
+
+def main_result(review: Review, output: str) -> str:
+    values = review.results[output]
+    if has_stages(values):
+        return _effect_of_sdp(review, values)
+    if any(values.sizes[dim] > 1 for dim in grid.label_dims(review.results, output)):
+        return _ranking(review, values)
+    return score_range(review, output)
+
+
+def results_by_group(review: Review, output: str) -> Iterator[str]:
+    """The main result again for each combination of the axes that are choices, not numbers."""
+    groups = choice_axes(review)
+    if groups and grid.label_dims(review.results, output):
+        for point in grid.points(review.results, groups):
+            part = Review(review.results.sel(point), review.failure_probability, review.model)
+            if part.has(output):
+                text = main_result(part, output)
+                yield f"With {wording.cell(point)}: {text[0].lower()}{text[1:]}"
+
+
+def choice_axes(review: Review) -> list[str]:
+    groups = [axis for axis in review.axes if axis not in phases.numeric_axes(review.results)]
+    return groups if np.prod([review.results.sizes[x] for x in groups]) <= _MOST_GROUPS else []
+
+
+def score_range(review: Review, output: str) -> str:
+    """The extremes over the grid, of the last stage and of the algorithm that is best on average."""
+    means, name = review.summary[output], review.long_name(output)
+    if has_stages(means):
+        means = means.sel(stage="after", drop=True)
+        name += " after the SDP"
+    if own := [dim for dim in grid.label_dims(review.results, output) if dim in means.dims]:
+        best = _extreme(_sign(means) * estimate_of(means).mean(review.axes), own, "min")
+        means = means.sel(best)
+        name = f"{name} ({_joined(best)})"
+    subject = f"The {'rate of' if means.attrs.get('kind') == 'rate' else 'mean'} {name}"
+    low, high = (_extreme(estimate_of(means), review.axes, end) for end in ("min", "max"))
+    if estimate_of(means).count() == 1:
+        trials = count(means.sel(low).sel(statistic="count"), "trial")
+        where = f" at {wording.cell(low)}" if low else ""
+        return f"{subject} is {with_interval(means.sel(low))}{where}, over {trials}."
+    if low == high:
+        return f"{subject} is {number(estimate_of(means).min().item())} in every cell with results."
+    return (
+        f"{subject} runs from {with_interval(means.sel(low))} at {wording.cell(low)} "
+        f"to {with_interval(means.sel(high))} at {wording.cell(high)}."
+    )
+
+
+def growth_with_size(review: Review, output: str) -> Iterator[str]:
+    """How each label's mean moves from the smallest n to the largest, when n is the longest axis."""
+    sizes = review.results.sizes
+    if "n" not in review.axes or sizes["n"] < max(sizes[axis] for axis in review.axes):
+        return
+    own = grid.label_dims(review.results, output)
+    fixed = grid.middle(review.results, [axis for axis in review.axes if axis != "n"])
+    means = review.summary[output].sel(fixed)
+    seen = means.n.values[estimate_of(means).notnull().all(own).values]
+    if len(seen) < 2 or has_stages(means):
+        return
+    moves = [
+        f"from {with_interval(line.sel(n=seen[0]))} to {with_interval(line.sel(n=seen[-1]))}"
+        + (f" for {_joined(point)}" if point else "")
+        for point in grid.points(means, own)
+        for line in [means.sel(point)]
+    ]
+    at = f" at {wording.cell(fixed)}" if fixed else ""
+    yield (
+        f"As n grows from {seen[0]:,} to {seen[-1]:,}{at}, the mean {review.long_name(output)} "
+        f"goes {listing(moves)}."
+    )
+
+
+def _effect_of_sdp(review: Review, values: xr.DataArray) -> str:
+    name = review.long_name(str(values.name))
+    changes = grid_average(stage_change(values), review.axes)
+    own = [str(dim) for dim in changes.dims if dim != "statistic"]
+    each = {_joined(point): changes.sel(point) for point in grid.points(changes, own)}
+    opening = _over_cells(changes)
+    if len(each) == 1:
+        return f"{opening} the SDP changes the {name} by {with_interval(*each.values())}."
+
+    sign = _sign(values)
+    ranked = sorted(each, key=lambda key: np.nan_to_num(sign * each[key].values[0], nan=np.inf))
+    better = [key for key in ranked if (sign * each[key].values[1:3] < 0).all()]
+    worse = [key for key in ranked[::-1] if (sign * each[key].values[1:3] > 0).all()]
+    unclear = [key for key in each if key not in better + worse]
+    kinds = f"{len(each)} {own[0] if len(own) == 1 else 'case'}s"
+    clauses = []
+    for keys, verb in zip((better, worse), ("lowers", "raises")[::sign], strict=True):
+        if keys:
+            what, most = "it" if clauses else f"the {name}", with_interval(each[keys[0]])
+            who = f"all {kinds}" if len(keys) == len(each) else f"{len(keys)} of {kinds}"
+            who = keys[0] if len(keys) == 1 else f"{who}, most for {keys[0]}"
+            clauses.append(f"{verb} {what} for {who} (change {most})")
+    if not clauses:
+        return f"{opening} the trials show no clear change in the {name} after the SDP."
+    rest = f"; the change is unclear for {listing(unclear)}" if unclear else ""
+    return f"{opening} the SDP {', and '.join(clauses)}{rest}."
+
+
+def _ranking(review: Review, values: xr.DataArray) -> str:
+    name, own = (
+        review.long_name(str(values.name)),
+        grid.label_dims(review.results, str(values.name)),
+    )
+    # Only the draws that every algorithm scored, so that the averages are over the same cells.
+    scored = values.notnull()
+    values = values.where((scored | ~scored.any([*review.axes, "trial"])).all(own))
+    averages = grid_average(values, review.axes)
+    ranked = [p for p in grid.points(values, own) if estimate_of(averages.sel(p)).notnull()]
+    if len(ranked) < 2:
+        return score_range(review, str(values.name))
+    sign = _sign(values)
+    best, second, *others = sorted(ranked, key=lambda p: sign * averages.sel(p).values[0])
+    lead = grid_average(values.sel(second, drop=True) - values.sel(best, drop=True), review.axes)
+    clear = lead.values[1] > 0 or lead.values[2] < 0
+    text = (
+        f"{_over_cells(averages)} the {name} is {'lowest' if sign > 0 else 'highest'} for "
+        f"{_joined(best)}, {with_interval(averages.sel(best))}; {_joined(second)} is next"
+        f"{'' if clear else ' and not clearly worse'}, with a paired difference of "
+        f"{with_interval(lead)}"
+    )
+    if others:
+        last = others[-1]
+        text += f", and {_joined(last)} is last at {with_interval(averages.sel(last))}"
+    return text + "."
+
+
+def _over_cells(averages: xr.DataArray) -> str:
+    cells = averages.sel(statistic="count").max().item()
+    return (
+        "In the one cell with results," if cells == 1 else f"Averaged over {count(cells, 'cell')},"
+    )
+
+
+def _sign(values: xr.DataArray) -> int:
+    """The factor that makes lower better."""
+    return -1 if values.attrs.get("better") == "higher" else 1
+
+
+def _joined(point: dict) -> str:
+    return ", ".join(map(str, point.values()))
+
+
+def _extreme(values: xr.DataArray, dims: list[str], end: str) -> dict:
+    values = values.transpose(*dims)
+    flat = (np.nanargmin if end == "min" else np.nanargmax)(values.values)
+    index = np.unravel_index(flat, values.shape)
+    return {dim: values[dim].values.tolist()[i] for dim, i in zip(dims, index, strict=True)}

@@ -1,0 +1,211 @@
+"""A study's findings, in plain sentences made from its numbers. Brackets hold 95% intervals."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+
+from sdpstudy.analysis import bounds, grid, phases, score_findings, wording
+from sdpstudy.analysis.intervals import estimate_of, trials_for_quantile
+from sdpstudy.analysis.review import Review
+from sdpstudy.analysis.wording import count, listing, number, with_interval
+from sdpstudy.model import Model
+
+
+def findings(
+    results: xr.Dataset, failure_probability: float = 0.1, model: type[Model] | None = None
+) -> list[str]:
+    """The findings, most important first: the main result, r*(Δ), the verdicts, the transition."""
+    return review_findings(Review(results, failure_probability, model))
+
+
+def review_findings(review: Review) -> list[str]:
+    if not review.counts.finished.any():
+        return ["No trial has finished, so there is nothing to report yet.", trial_counts(review)]
+    headline, others = review.scores[:1], review.scores[1:]
+    found = [score_findings.main_result(review, name) for name in headline]
+    for name in headline:
+        found += score_findings.results_by_group(review, name)
+        found += score_findings.growth_with_size(review, name)
+    found += [*_fixed_point(review), *_verdicts(review), *_transitions(review), *_rates(review)]
+    found += [*_zero_fixed_point(review), *_localisation(review)]
+    found += [score_findings.score_range(review, name) for name in headline]
+    for name in others:
+        found += [score_findings.main_result(review, name)]
+        found += score_findings.growth_with_size(review, name)
+    return list(dict.fromkeys([*found, *_masked(review), trial_counts(review)]))
+
+
+def trial_counts(review: Review) -> str:
+    total = {name: int(cells.sum()) for name, cells in review.counts.items()}
+    text = (
+        f"{count(total['finished'], 'trial')} finished, of which {total['not_converged']:,} did "
+        f"not converge; {total['failed']:,} failed"
+    )
+    if total["not_run"]:
+        text += f"; {total['not_run']:,} have not run"
+    if total["skipped"]:
+        text += f"; {count((review.counts.skipped > 0).sum(), 'impossible cell')} skipped"
+    if total["failed"]:
+        text += ". Failed trials are left out, which may favour easy draws"
+    return text + "."
+
+
+def _fixed_point(review: Review) -> Iterator[str]:
+    table, level = review.fixed_points, 1 - review.failure_probability
+    if "r_star" not in table:
+        return
+    r_star, error = table.r_star, table.error_quantile
+    name, quantile = r_star.attrs["long_name"], f"the {level:g} quantile of the excess risk"
+    measured = estimate_of(r_star).notnull()
+    if measured.sum() == 1:
+        index = np.unravel_index(measured.values.argmax(), measured.shape)
+        text = f"The measured {name} is {with_interval(r_star[index])}, and {quantile} is "
+        text += f"{with_interval(error[index])}."
+    else:
+        ratio = estimate_of(table.r_star_over_error).where(~_usually_exact(review)).values
+        ratio = ratio[np.isfinite(ratio)]
+        text = f"The measured {name} is 0 in {int((estimate_of(r_star) == 0).sum())} of "
+        text += count(measured.sum(), "cell")
+        if ratio.size:
+            text += (
+                f"; in the {count(ratio.size, 'cell')} without exact recovery it is "
+                f"{_spread(ratio)} times {quantile}"
+            )
+        text += "."
+    if unbounded := int(np.isinf(r_star.sel(statistic="upper")).sum()):
+        where = "" if unbounded == measured.sum() else f" in {count(unbounded, 'cell')}"
+        text += f" Its interval has no upper end{where}: that takes {trials_for_quantile(level)}"
+        text += " trials."
+    yield text
+
+
+def _usually_exact(review: Review) -> xr.DataArray:
+    """The cells where recovery is exact on at least 1-Δ of the draws."""
+    return estimate_of(review.summary.exact_recovery) >= 1 - review.failure_probability - 1e-12
+
+
+def _spread(values: np.ndarray) -> str:
+    low, high = number(values.min()), number(values.max())
+    return low if low == high else f"{low} to {high} (median {number(np.median(values))})"
+
+
+def _verdicts(review: Review) -> Iterator[str]:
+    if review.model is None:
+        yield (
+            f"The model {review.results.attrs['model_name']} is not built in, so its bounds and "
+            "degenerate cells are unknown. To include them, add +study=FILE to the report command."
+        )
+    rows = review.verdict_summary.to_dict("records")
+    if not rows:
+        return
+    for row in rows:
+        row["tested"] = sum(row[kind] for kind in bounds.TESTED)
+    violated = [row for row in rows if row[bounds.VIOLATED]]
+    standing = [row for row in rows if row[bounds.NOT_CONTRADICTED] and row not in violated]
+    vacuous = [row for row in rows if row["tested"] == row[bounds.VACUOUS] > 0]
+    clauses = [
+        f"{row['bound']} is violated in {row[bounds.VIOLATED]:,} of {count(row['tested'], 'cell')}"
+        for row in violated
+    ] or ["none is violated"]
+    if standing:
+        draws = max(row["draws"] for row in standing)
+        most = "" if all(row["draws"] == draws for row in standing) else "up to "
+        clauses += [f"{_are(standing)} not contradicted in {most}{count(draws, 'draw')}"]
+    if vacuous:
+        clauses += [f"{_are(vacuous)} vacuous wherever tested"]
+    if untested := [row for row in rows if not row["tested"]]:
+        causes = [kind for kind in bounds.VERDICTS if any(row[kind] for row in untested)]
+        clauses += [f"{_are(untested)} without a verdict ({', '.join(causes)})"]
+    yield f"Of {count(len(rows), 'bound')}, {'; '.join(clauses)}."
+
+
+def _are(rows: list) -> str:
+    return f"{len(rows)} {'is' if len(rows) == 1 else 'are'}"
+
+
+def _transitions(review: Review) -> Iterator[str]:
+    table = review.transitions
+    if "transition" not in table:
+        return
+    along = wording.symbol(table.along)
+    for event in table.event.values:
+        measured = table.transition.sel(event=event, drop=True)
+        lines = grid.points(measured, [str(dim) for dim in measured.dims if dim != "statistic"])
+        lines = [lines[i] for i in np.flatnonzero(estimate_of(measured).notnull())]
+        if event == phases.ZERO_FIXED_POINT or not lines:
+            continue
+        point = lines[len(lines) // 2]
+        name = review.long_name(event) if event in review.results else event
+        text = f"the rate of {name} crosses one half at {along} = "
+        text += with_interval(measured.sel(point))
+        text += f" when {wording.cell(point)}" if point else ""
+        if "predicted" in table:
+            predicted = table.predicted.isel(prediction=table.predicts.values == event)
+            for threshold in predicted.sel(point).dropna("prediction"):
+                text += f"; the threshold “{threshold.prediction.item()}” lies at "
+                text += number(threshold.item())
+        yield wording.sentence(text)
+
+
+def _zero_fixed_point(review: Review) -> Iterator[str]:
+    if "r_star" not in review.fixed_points:
+        return
+    r_star, exact = estimate_of(review.fixed_points.r_star), _usually_exact(review)
+    exact, share = exact & r_star.notnull(), f"{100 * (1 - review.failure_probability):g}%"
+    if exact.any():
+        yield (
+            f"Recovery is exact on at least {share} of the draws in {count(exact.sum(), 'cell')}, "
+            f"and r* = 0 in {int((r_star == 0).where(exact).sum())} of them: r* = 0 means that "
+            "recovery would stay exact with the noise doubled."
+        )
+
+
+def _localisation(review: Review) -> Iterator[str]:
+    table = review.fixed_points
+    if "r_star" not in table:
+        return
+    share = estimate_of(table.localisation_gains)
+    gains = share > 0.5
+    text = (
+        f"Localisation gains over the global approach on most draws in {int(gains.sum())} of "
+        f"{count(share.count(), 'cell')}"
+    )
+    ratio = estimate_of(table.global_over_r_star).where(gains).values
+    if np.isfinite(ratio).any():
+        text += (
+            f"; where it does and r* > 0, the global bound is {_spread(ratio[np.isfinite(ratio)])}"
+        )
+        text += " times r*"
+    yield text + "."
+
+
+def _rates(review: Review) -> Iterator[str]:
+    for law in review.rates.law.values:
+        fit = review.rates.sel(law=law)
+        constant = fit.fitted_constant
+        if np.isnan(constant.values[0]):
+            continue
+        name = review.long_name(fit.quantity.item())
+        cells = count(constant.sel(statistic="count"), "cell")
+        if np.isinf(constant.values[0]):
+            text = f"{law}: over {cells}, the mean {name} does not fall with the signal"
+        else:
+            text = (
+                f"{law}: the mean {name} falls as exp(−signal/C) with C = {with_interval(constant)} "
+                f"(R² = {number(fit.r_squared.item(), 2)} over {cells})"
+            )
+        if censored := int(fit.censored.sum()):
+            text += f", leaving out {count(censored, 'censored cell')} with no error"
+        covering = fit.covering_constant.item()
+        text += f"; C = {number(covering)}" if np.isfinite(covering) else "; no C"
+        yield wording.sentence(text + " makes the bound cover every draw")
+
+
+def _masked(review: Review) -> Iterator[str]:
+    reasons = [reason for reason in review.degeneracy.values.ravel() if reason]
+    if reasons:
+        yield (
+            f"The theory is masked in {count(len(reasons), 'degenerate cell')} "
+            f"({listing(list(dict.fromkeys(reasons))[:3])})."
+        )
