@@ -31,6 +31,7 @@ def descriptions() -> dict[str, str]:
 def unknown(what: str, name: str, valid: Iterable[str]) -> str:
     """The message for a name that is not among the valid ones."""
     valid = list(valid)
-    close = difflib.get_close_matches(name.lower(), valid, n=1)
+    close = difflib.get_close_matches(name, valid, n=1)
+    close = [choice for choice in valid if choice.lower() == name.lower()] or close
     guess = f" Did you mean '{close[0]}'?" if close else ""
     return f"Unknown {what} '{name}'.{guess} Choose from: {', '.join(valid)}."

@@ -5,7 +5,6 @@ import hashlib
 import itertools
 import json
 import platform
-import sys
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -14,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from sdpstudy.errors import InputError
-from sdpstudy.model import Model, canonical
+from sdpstudy.model import canonical
 from sdpstudy.study.config import Study
 from sdpstudy.study.grid import Axes, Grid, Scalar, default_of, describe, is_file, model_fields
 from sdpstudy.study.layout import is_done
 from sdpstudy.study.replay import replay_cell
+from sdpstudy.study.source import source_digest
 from sdpstudy.study.store import Store
 
 _PACKAGES = "sdpstudy numpy scipy numba scikit-learn cvxpy scs clarabel xarray zarr dask"
@@ -43,7 +43,7 @@ def attributes(study: Study, axes: Axes) -> dict[str, Any]:
         "description": study.config.description,
         "model_name": study.model.name,
         "headline": study.model.headline,
-        "source_digest": _source_digest(study.model) or "",
+        "source_digest": source_digest(study.model) or "",
     } | {key: json.dumps(value, default=canonical) for key, value in structured.items()}
 
 
@@ -89,7 +89,7 @@ def check_compatible(study: Study, store: Store) -> tuple[Axes, Axes]:
     ]
     if differences:
         raise _refusal(study, list(dict.fromkeys(differences)))
-    digest = _source_digest(study.model)
+    digest = source_digest(study.model)
     if digest != store.group.attrs["source_digest"] or _versions() != store.attribute("versions"):
         _check_by_replay(study, store, old_axes)
     return old_axes, axes
@@ -155,19 +155,6 @@ def _sort(value: Any) -> type | None:
 def _versions() -> Mapping[str, str]:
     packages = {name: version(name) for name in _PACKAGES.split()}
     return packages | {"python": platform.python_version()}
-
-
-def _source_digest(model: type[Model]) -> str | None:
-    """A digest of sdpstudy, and of the model's package or folder. A notebook has none."""
-    module = sys.modules.get(model.__module__.partition(".")[0])
-    if not getattr(module, "__file__", None):
-        return None
-    file = Path(module.__file__)  # type: ignore[union-attr, arg-type]
-    own = file.parent.rglob("*.py") if file.stem == "__init__" else file.parent.glob("*.py")
-    digest = hashlib.sha256(model.__qualname__.encode())
-    for source in sorted({*own, *Path(__file__).parents[1].rglob("*.py")}):
-        digest.update(source.read_bytes() if source.is_file() else b"")
-    return digest.hexdigest()
 
 
 def _difference(key: str, before: Any, now: Any) -> str:

@@ -34,6 +34,12 @@ def compose_config(
     """
     groups, values, removals = _sort_overrides(overrides, settings)
     file = _find_study(groups.pop("study"), folders) if "study" in groups else None
+    # OmegaConf would spend minutes on the nodes of an axis that is then refused as too long.
+    long_axes = [
+        key
+        for key, value in values.items()
+        if key.startswith("grid.") and isinstance(value, list) and len(value) > 100
+    ]
     try:
         config = _compose(file, groups, folders)
         for key in removals:
@@ -44,12 +50,14 @@ def compose_config(
         for key, value in values.items():
             if key.startswith("model.") and key.removeprefix("model.") in config.grid:
                 raise InputError(f"{key} is an axis of this study: write grid.{key[6:]}= instead.")
-            OmegaConf.update(config, key, value, force_add=True)
-        resolved = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+            OmegaConf.update(config, key, None if key in long_axes else value, force_add=True)
+        resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         cause = re.split(r"\n\s*(?:full_key|Config search path)", str(error))[0].strip()
         raise InputError(f"The configuration cannot be composed: {cause}") from None
-    return cast(dict[str, Any], resolved), file
+    for key in long_axes:
+        resolved["grid"][key.removeprefix("grid.")] = values[key]
+    return resolved, file
 
 
 def _sort_overrides(
@@ -66,6 +74,8 @@ def _sort_overrides(
             groups[key] = text.strip("'\"")
         else:
             values[key] = _parse(key, text)
+    # Axes that a command adds come in one order, so a store does not depend on how it grew.
+    values = dict(sorted(values.items()))
     for key, value in settings.items():
         if key in GROUPS and isinstance(value, str):
             groups[key] = value

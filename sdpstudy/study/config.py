@@ -1,12 +1,9 @@
 """A study, loaded and checked: everything that can be refused before any work is refused here."""
 
 import dataclasses
-import importlib
 import inspect
-import re
 import shlex
 import sys
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +11,12 @@ from typing import Any
 
 from sdpstudy.errors import InputError
 from sdpstudy.model import Model, Options, Output
-from sdpstudy.study.catalog import CONF, choices, unknown
+from sdpstudy.study.catalog import CONF, choices
 from sdpstudy.study.compose import compose_config
 from sdpstudy.study.grid import Grid, build_grid
 from sdpstudy.study.layout import check_names, check_size
 from sdpstudy.study.schema import Config, validate
+from sdpstudy.study.source import import_model, is_model
 
 
 @dataclass(frozen=True)
@@ -134,43 +132,8 @@ def _split(arguments: Sequence[str]) -> tuple[list[str], list[Path]]:
     return overrides, folders
 
 
-def import_model(target: str, folders: Sequence[Path] = ()) -> type[Model]:
-    """The class that `module.Class` names. Modules in `folders` come first."""
-    module_name, _, class_name = target.rpartition(".")
-    if not re.fullmatch(r"\w[\w.-]*", module_name):
-        raise InputError(f"model._target_ must look like my_file.MyModel, not '{target}'.")
-    for folder in map(str, reversed(folders)):
-        sys.path[:] = [folder, *(entry for entry in sys.path if entry != folder)]
-    importlib.invalidate_caches()
-    try:
-        module = importlib.import_module(module_name)
-    except Exception as error:
-        if isinstance(error, ModuleNotFoundError) and error.name == module_name:
-            raise InputError(
-                f"model._target_: there is no module {module_name}. "
-                f"Put {module_name}.py beside the study file."
-            ) from None
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames[1:] if "importlib" not in frame.filename]
-        shown = traceback.format_list(own[:1]) + traceback.format_exception_only(error)
-        raise InputError(f"Importing {module_name} failed:\n{''.join(shown).rstrip()}") from error
-
-    beside = [file for folder in folders if (file := folder / f"{module_name}.py").is_file()]
-    loaded = getattr(module, "__file__", None) or "Python itself"
-    if beside and Path(loaded).resolve() != beside[0].resolve():
-        raise InputError(f"Rename {beside[0]}: the module name is already taken by {loaded}.")
-    if not hasattr(module, class_name):
-        classes = [name for name, value in vars(module).items() if _is_model(value)]
-        raise InputError(unknown(f"class in {module_name}", class_name, classes))
-    return getattr(module, class_name)
-
-
-def _is_model(value: Any) -> bool:
-    return isinstance(value, type) and issubclass(value, Model)
-
-
 def _check_class(model: Any) -> None:
-    if not (_is_model(model) and dataclasses.is_dataclass(model)):
+    if not (is_model(model) and dataclasses.is_dataclass(model)):
         raise InputError(f"{model!r} must be a dataclass that subclasses sdpstudy.Model.")
     missing = [name for name in ("name", "headline") if not hasattr(model, name)]
     if inspect.isabstract(model):

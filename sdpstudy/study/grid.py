@@ -89,6 +89,11 @@ def build_grid(
     for name in (*grid, *given):
         if name not in fields:
             raise InputError(unknown(f"{model.name} parameter", name, fields))
+    if math.prod(len(values) for values in grid.values() if isinstance(values, list)) > MAX_CELLS:
+        raise InputError(
+            f"The grid has over {MAX_CELLS:,} cells, which is too many to store. "
+            "Use coarser axes, or split it into several studies."
+        )
     try:
         hints = typing.get_type_hints(model)
     except NameError:  # an annotation that only a type checker can resolve
@@ -113,11 +118,6 @@ def build_grid(
             axes[name] = [float(value) if hint is float else value]
         else:
             fixed[name] = value
-    if cell_count(axes) > MAX_CELLS:
-        raise InputError(
-            f"The grid has over {MAX_CELLS:,} cells, which is too many to store. "
-            "Use coarser axes, or split it into several studies."
-        )
     return Grid(model, axes, fixed)
 
 

@@ -11,9 +11,10 @@ import yaml
 from sdpstudy.errors import InputError
 from sdpstudy.model import Model, Options, canonical
 from sdpstudy.study.catalog import choices, unknown
-from sdpstudy.study.config import import_model, load_model
+from sdpstudy.study.config import load_model
 from sdpstudy.study.grid import build_grid
 from sdpstudy.study.layout import Status, is_done
+from sdpstudy.study.source import import_model
 from sdpstudy.study.store import Store
 from sdpstudy.study.trials import single_threaded
 

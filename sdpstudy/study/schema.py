@@ -56,10 +56,12 @@ class Config:
 def validate(raw: dict[str, Any]) -> Config:
     """Check a composed configuration. Hydra's own `+key=` would let a mistyped key through."""
     _check_keys(raw)
+    typed = {key: value for key, value in raw.items() if key not in ("grid", "model")}
     try:
-        config = cast(Config, OmegaConf.to_object(OmegaConf.merge(Config, raw)))
+        config = cast(Config, OmegaConf.to_object(OmegaConf.merge(Config, typed)))
     except OmegaConfBaseException as error:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}.") from None
+    config.grid, config.model = raw.get("grid", {}), raw.get("model", {})
 
     solver, cluster = config.solver, config.cluster
     positive = {

@@ -1,7 +1,5 @@
 """Running trials, in whichever process they are sent to."""
 
-import functools
-import io
 import math
 import os
 import pickle
@@ -11,14 +9,14 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import cloudpickle
 import numpy as np
 
 from sdpstudy.model import Model, Options, Record
 from sdpstudy.study.grid import Grid
 from sdpstudy.study.layout import Status
+from sdpstudy.study.source import pickle_with_code
 from sdpstudy.study.stopping import RunStopped
 
 ONE_THREAD = {
@@ -111,16 +109,15 @@ class Job:
         return flat
 
     def pack(self) -> bytes:
-        """The job as bytes, with a notebook's classes by value and the folders to import from."""
-        buffer = io.BytesIO()
+        """The job as bytes, with the folders that the user's code may import from."""
         try:
-            _Pickler(buffer).dump(self)
+            job = pickle_with_code(self, self.grid.model)
         except (pickle.PicklingError, TypeError) as error:
             raise RunStopped(
                 f"The model cannot be sent to workers: {error}. "
                 "Define it in a module of its own, or use cluster=serial."
             ) from error
-        return pickle.dumps(([os.path.abspath(entry) for entry in sys.path], buffer.getvalue()))
+        return pickle.dumps(([os.path.abspath(entry) for entry in sys.path], job))
 
     @staticmethod
     def unpack(packed: bytes) -> "Job":
@@ -134,18 +131,6 @@ class Job:
                 f"A worker cannot load the model: {error!r}. Workers need the same packages as "
                 "this process, and the model's file at the same path."
             ) from None
-
-
-class _Pickler(cloudpickle.Pickler):
-    def reducer_override(self, obj: Any) -> Any:
-        # A cached function pickles by name, and workers have no copy of a notebook to look in.
-        if isinstance(obj, functools._lru_cache_wrapper) and obj.__module__ == "__main__":
-            return _cached, (obj.__wrapped__, obj.cache_parameters())
-        return super().reducer_override(obj)
-
-
-def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
 
 
 def run_batch(
