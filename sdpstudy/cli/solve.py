@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import csv
 import json
 import os
 import sys
@@ -212,15 +211,12 @@ def _show(lines: Any, options: argparse.Namespace) -> None:
 
 
 def _write_csv(options: argparse.Namespace, graph: Graph, fit: Fit) -> None:
-    # A spreadsheet would run a name such as =A1 as a formula.
-    names = [
-        f"'{name}" if isinstance(name, str) and name.startswith(tuple("=+-@\t\r")) else name
-        for name in graph.names
-    ]
-    with options.output.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["node", _ESTIMATES[options.problem], "component"])
-        writer.writerows(zip(names, fit.estimate.tolist(), graph.component.tolist(), strict=True))
+    import pandas as pd
+
+    from sdpstudy.analysis.formats import write_csv
+
+    columns = {"node": graph.names, _ESTIMATES[options.problem]: fit.estimate}
+    write_csv([pd.DataFrame(columns).assign(component=graph.component)], options.output)
 
 
 def _write_plot(options: argparse.Namespace, graph: Graph, fit: Fit) -> None:

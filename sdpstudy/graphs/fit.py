@@ -4,7 +4,7 @@
 for scikit-learn to load.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -31,7 +31,7 @@ from sdpstudy.sdp.solve import check_size, solve
 UNASSIGNED = -1
 _MOST_CLUSTERS_TRIED = 20
 # Restarts cost little beside one large solve, and make the labels all but independent of the seed.
-_RESTARTS = 100
+_RESTARTS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +69,7 @@ def cluster_signed(
         return float(2 * inside - alpha * np.sum(np.bincount(labels) ** 2))
 
     tried = range(1, min(solution.rank, _MOST_CLUSTERS_TRIED) + 1)
-    labels = max(
-        (_round(solution, k, rng) for k in ([clusters] if clusters else tried)), key=objective
-    )
+    labels = max(_roundings(solution, [clusters] if clusters else tried, rng), key=objective)
     violated = np.sum((labels[edges.row] == labels[edges.col]) != (edges.data > 0))
     facts = {"alpha": alpha, "rounded_value": objective(labels), "violated_edges": int(violated)}
     return _clustering(graph, labels, solution, facts)
@@ -113,11 +111,14 @@ def detect_communities(
         # The model's A_ii = 1, in the unit of the weights.
         cost = matrix + matrix.data.mean() * sparse.eye_array(n)
         solution = solve(cost, BoundedMass(facts["lambda"]), **options)
-    labels = _round(solution, clusters, rng)
-    members = np.eye(clusters)[labels]
-    between = members.T @ (matrix @ members) / matrix.sum()
-    facts["modularity"] = float(between.trace() - np.sum(between.sum(axis=0) ** 2))
-    return _clustering(graph, labels, solution, facts)
+
+    def modularity(labels: np.ndarray) -> float:
+        members = np.eye(clusters)[labels]
+        between = members.T @ (matrix @ members) / matrix.sum()
+        return float(between.trace() - np.sum(between.sum(axis=0) ** 2))
+
+    labels = max(_roundings(solution, [clusters], rng), key=modularity)
+    return _clustering(graph, labels, solution, facts | {"modularity": modularity(labels)})
 
 
 def synchronize(graph: Graph, **options: Any) -> Fit:
@@ -179,8 +180,19 @@ def _linked_matrix(
     return _real_matrix(graph)[linked][:, linked]
 
 
-def _round(solution: Solution, clusters: int, rng: np.random.Generator) -> np.ndarray:
-    return kmeans(solution.top_eigenvectors(clusters), clusters, rng, _RESTARTS)
+def _roundings(
+    solution: Solution, counts: Iterable[int], rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """For each count k, k-means on the top k eigenvectors, as they are and with unit rows.
+
+    Real graphs have more than k groups. The rows of all the others lie near the origin, where
+    plain k-means lumps them with the largest cluster.
+    """
+    for k in counts:
+        vectors = solution.top_eigenvectors(k)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        for points in (vectors, vectors / np.maximum(lengths, 1e-12)):
+            yield kmeans(points, k, rng, _RESTARTS)
 
 
 def _clustering(graph: Graph, labels: np.ndarray, solution: Solution, facts: dict) -> Fit:

@@ -71,6 +71,13 @@ def test_signed_clusters_and_alpha_are_recovered(clusters):
         assert fitted.alpha_ == pytest.approx(0.95 + 0.2 - 1, abs=0.03)
 
 
+def test_small_factions_beyond_the_clusters_asked_for_do_not_join_the_largest():
+    labels, positive = blocks([40, 8, 7, 6, 5, 4], 1, 0)
+    graph = symmetric(2 * positive - 1)
+    found = SignedClustering(3).fit_predict(graph)
+    assert np.array_equal(found == 0, labels == 0)
+
+
 @pytest.mark.parametrize(
     "options", [{"sizes": [3, 2, 1]}, {"n_clusters": 3, "degree_correction": True}]
 )
