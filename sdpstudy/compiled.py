@@ -1,9 +1,12 @@
 """The one way that this package compiles a function."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar, cast
 
 import numba
+from numba.core.event import install_timer
 
 Function = TypeVar("Function", bound=Callable)
 
@@ -24,3 +27,12 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # both the install and the home folder are read-only
         return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+@contextmanager
+def stopwatch() -> Iterator[list[float]]:
+    """Yields a list that afterwards sums to the seconds spent inside, less any spent compiling."""
+    seconds = [-time.perf_counter()]
+    with install_timer("numba:compiler_lock", lambda compiling: seconds.append(-compiling)):
+        yield seconds
+    seconds.append(time.perf_counter())

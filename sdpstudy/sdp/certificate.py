@@ -15,17 +15,32 @@ import scipy.sparse.linalg
 
 from sdpstudy.sdp.cholesky import TooMuchFill, cholesky
 from sdpstudy.sdp.constraints import ConstraintSet
-from sdpstudy.sdp.matrices import Matrix, entries, objective
+from sdpstudy.sdp.matrices import Matrix, diagonal_minus, frobenius_norm, objective, row_products
 
 _EPSILON = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)
 class Dual:
-    """<cost, Z> ≤ offset - <slack, Z> for every Z in the set."""
+    """<cost, Z> ≤ offset - <slack, Z> throughout the set, for slack = Diag(diagonal) - gain."""
 
-    slack: Matrix
+    diagonal: np.ndarray
+    gain: Matrix
     offset: float
+
+    def slack(self, shift: float = 0.0) -> Matrix:
+        return diagonal_minus(self.diagonal + shift, self.gain)
+
+    @property
+    def rounding_margin(self) -> float:
+        """How negative an eigenvalue can be when floating-point Cholesky succeeds all the same.
+
+        The computed factor is exact for a matrix within about (n + 1)·u·trace in operator norm,
+        with u the unit roundoff. Machine epsilon is 2u, which leaves room for complex arithmetic
+        and for the rounding in the slack itself.
+        """
+        trace = np.abs(self.diagonal - self.gain.diagonal()).sum()
+        return (len(self.diagonal) + 4) * _EPSILON * float(trace)
 
 
 class Certificate:
@@ -33,7 +48,7 @@ class Certificate:
 
     def __init__(self, cost: Matrix, constraint: ConstraintSet, tol: float) -> None:
         self.cost, self.constraint, self.tol = cost, constraint, tol
-        self.cost_norm = float(np.linalg.norm(entries(cost)))
+        self.cost_norm = frobenius_norm(cost)
         self.factor = np.zeros((cost.shape[0], 1))
         self.value, self.bound = -math.inf, math.inf
         self.proven = constraint.trace_bound(cost.shape[0]) is not None
@@ -53,24 +68,37 @@ class Certificate:
             return math.inf
         return (bound - self.value) / (max(abs(bound), self.cost_norm) or 1.0)
 
-    def offer_point(self, factor: np.ndarray) -> None:
-        """Repair F Fᴴ to feasibility, and keep it if it is the best yet."""
+    def offer_point(self, factor: np.ndarray) -> np.ndarray:
+        """Repair F Fᴴ to feasibility, keep it if it is the best yet, and return each row's gain."""
         factor = self.constraint.repair(factor.astype(np.result_type(factor, float)))
-        value = objective(self.cost, factor)
-        if value > self.value:
-            self.factor, self.value = factor, value
+        gains = row_products(self.cost @ factor, factor)
+        if gains.sum() > self.value:
+            self.factor, self.value = factor, float(gains.sum())
+        return gains
 
-    def close_with(self, dual: Dual, tol: float | None = None) -> bool:
+    def allowance(self, offset: float) -> float:
+        """How far above `offset` a bound may lie and still close the gap."""
+        scale = max(abs(self.value) * (1 - self.tol), self.cost_norm)
+        return self.value + 0.99 * self.tol * scale - offset
+
+    def close_with(self, dual: Dual) -> bool:
         """Try to prove a gap of `tol`, which takes one factorisation and no eigenvalue."""
-        tol = min(self.tol, tol or self.tol)
-        target = self.value + 0.99 * tol * max(abs(self.value) * (1 - tol), self.cost_norm)
-        shift = (target - dual.offset) / self.trace - _rounding_margin(dual.slack)
+        shift = self.allowance(dual.offset) / self.trace - dual.rounding_margin
         return shift > 0 and self._prove(dual, shift)
+
+    def prove_optimal(self, factor: np.ndarray, dual: Dual) -> bool:
+        """Adopt a feasible point if `dual` proves it optimal to rounding error."""
+        value = objective(self.cost, factor)
+        shift = dual.rounding_margin + 1e-13 * self.cost_norm
+        if dual.offset > value + shift * self.trace or not self._prove(dual, shift):
+            return False
+        self.factor, self.value = factor, value
+        return True
 
     def offer_bound(self, dual: Dual) -> None:
         """Prove about the best bound that `dual` gives, however far that is from the value."""
-        shift = max(0.0, -self._least_eigenvalue(dual.slack)) * 1.001
-        shift += max(_rounding_margin(dual.slack), _EPSILON * self.cost_norm, 1e-300)
+        shift = max(0.0, -self._least_eigenvalue(dual.slack())) * 1.001
+        shift += max(dual.rounding_margin, _EPSILON * self.cost_norm, 1e-300)
         while math.isfinite(shift) and not self._prove(dual, shift):
             shift *= 2
 
@@ -83,13 +111,13 @@ class Certificate:
     def _prove(self, dual: Dual, shift: float) -> bool:
         if self._factorisable:
             try:
-                holds = cholesky(dual.slack, shift) is not None
+                holds = cholesky(dual.slack(shift)) is not None
             except TooMuchFill:
                 self._factorisable = self.proven = False
         if not self._factorisable:
-            holds = self._least_eigenvalue(dual.slack) >= -shift
+            holds = self._least_eigenvalue(dual.slack()) >= -shift
         if holds:
-            excess = self.trace * (shift + _rounding_margin(dual.slack))
+            excess = self.trace * (shift + dual.rounding_margin)
             self.bound = min(self.bound, dual.offset + excess)
         return holds
 
@@ -103,13 +131,3 @@ class Certificate:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of slow convergence
             values, _ = scipy.sparse.linalg.lobpcg(slack, start, largest=False, maxiter=20)
         return float(values.min())
-
-
-def _rounding_margin(slack: Matrix) -> float:
-    """How negative an eigenvalue can be when floating-point Cholesky succeeds all the same.
-
-    The computed factor is exact for a matrix within γ_{n+1}·trace in operator norm (Higham, Accuracy
-    and Stability of Numerical Algorithms, chapter 10). Machine epsilon is twice the unit roundoff,
-    which leaves room for complex arithmetic and for the rounding in `slack` itself.
-    """
-    return (slack.shape[0] + 4) * _EPSILON * float(np.abs(slack.diagonal()).sum())

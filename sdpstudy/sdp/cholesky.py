@@ -8,9 +8,8 @@ import scipy.sparse
 
 from sdpstudy.sdp.matrices import Matrix
 
-# A sparse matrix is given up on when elimination leaves more than this, 512 MB in float64.
-_LARGEST_DENSE_CORE = 8000
-_LARGEST_FILL = 8_000_000
+# A sparse matrix is given up on when elimination leaves more nodes than this, 512 MB in float64.
+_LARGEST_CORE = 8000
 
 
 class TooMuchFill(Exception):
@@ -47,19 +46,17 @@ class Cholesky:
         return known
 
 
-def cholesky(matrix: Matrix, shift: float) -> Cholesky | None:
-    """Factorise `matrix` + `shift`·I, or return None if that is not positive definite.
+def cholesky(matrix: Matrix, largest_core: int = _LARGEST_CORE) -> Cholesky | None:
+    """Factorise `matrix`, in place if it is dense, or return None if it is not positive definite.
 
     A sparse matrix loses its low-degree nodes in rounds, and LAPACK takes the dense core that is
     left. Unlike SuperLU, this sees the fill grow and can stop in time.
     """
     rounds = []
     if isinstance(matrix, np.ndarray):
-        core = matrix.copy()
-        core.flat[:: len(core) + 1] += shift
+        core = matrix
     else:
-        matrix = (matrix + shift * scipy.sparse.eye_array(matrix.shape[0])).tocsr()
-        while _worth_eliminating(matrix):
+        while _worth_eliminating(matrix, largest_core):
             diagonal = matrix.diagonal().real
             if diagonal.min() <= 0:
                 return None
@@ -69,7 +66,7 @@ def cholesky(matrix: Matrix, shift: float) -> Cholesky | None:
             rounds.append(step)
             scaled = step.coupling @ scipy.sparse.diags_array(1 / diagonal[chosen])
             matrix = (remaining[:, ~chosen] - scaled @ step.coupling.conj().T).tocsr()
-        if matrix.shape[0] > _LARGEST_DENSE_CORE:
+        if matrix.shape[0] > largest_core:
             raise TooMuchFill
         core = matrix.toarray()
     (potrf,) = scipy.linalg.get_lapack_funcs(["potrf"], [core])
@@ -78,9 +75,9 @@ def cholesky(matrix: Matrix, shift: float) -> Cholesky | None:
     return None if failed or np.isnan(core.diagonal()).any() else Cholesky(rounds, core)
 
 
-def _worth_eliminating(matrix: scipy.sparse.csr_array) -> bool:
+def _worth_eliminating(matrix: scipy.sparse.csr_array, largest_core: int) -> bool:
     n = matrix.shape[0]
-    return n > 400 and matrix.nnz < min(0.03 * n * n, _LARGEST_FILL)
+    return n > 400 and matrix.nnz < min(0.03 * n * n, 0.05 * largest_core**2 + 10 * n)
 
 
 def _independent_low_degree_nodes(matrix: scipy.sparse.csr_array) -> np.ndarray:

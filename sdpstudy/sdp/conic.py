@@ -17,10 +17,21 @@ from cvxpy.constraints import Equality, Inequality
 
 from sdpstudy.errors import InputError
 from sdpstudy.sdp.certificate import Certificate, Dual
-from sdpstudy.sdp.matrices import dense, diagonal_minus, factorise, inner
+from sdpstudy.sdp.matrices import dense, factorise, inner
 from sdpstudy.sdp.progress import Progress
 
 _FEASIBLE = 1e-9
+
+
+def matrix_variable(like: np.ndarray) -> cvxpy.Variable:
+    is_complex = np.iscomplexobj(like) and len(like) > 1
+    return cvxpy.Variable(like.shape, hermitian=is_complex, symmetric=not is_complex)
+
+
+def pairing(matrix: np.ndarray, Z: cvxpy.Expression) -> cvxpy.Expression:
+    """<matrix, Z>."""
+    total = cvxpy.sum(cvxpy.multiply(matrix.conj(), Z))
+    return cvxpy.real(total) if total.is_complex() else total
 
 
 class ConicProblem:
@@ -29,15 +40,12 @@ class ConicProblem:
     def __init__(self, certificate: Certificate) -> None:
         self.certificate = certificate
         self.cost = dense(certificate.cost)
-        self.is_complex = np.iscomplexobj(self.cost)
-        self.Z = cvxpy.Variable(
-            self.cost.shape, hermitian=self.is_complex, symmetric=not self.is_complex
-        )
+        # The solvers' tolerances are partly absolute, so they get rows of norm about 1.
+        self.unit = certificate.cost_norm / np.sqrt(len(self.cost)) or 1.0
+        self.Z = matrix_variable(self.cost)
         self.stated = certificate.constraint.constraints(self.Z)
-        gain = cvxpy.sum(cvxpy.multiply(self.cost.conj(), self.Z))
         self.problem = cvxpy.Problem(
-            cvxpy.Maximize(cvxpy.real(gain) if self.is_complex else gain),
-            [self.Z >> 0, *self.stated],
+            cvxpy.Maximize(pairing(self.cost / self.unit, self.Z)), [self.Z >> 0, *self.stated]
         )
 
     def run(self, solver: str, accuracy: float, max_iterations: int, **settings: Any) -> int:
@@ -73,7 +81,7 @@ class ConicProblem:
         if is_linear:
             certificate.offer_bound(self._lagrangian())
         else:
-            certificate.bound = self.problem.value
+            certificate.bound = self.unit * self.problem.value
         if not certificate.proven:
             # An infeasible point can pass the bound. That, like the violation, is still error.
             scale = max(abs(certificate.value), certificate.cost_norm)
@@ -82,13 +90,13 @@ class ConicProblem:
 
     def _lagrangian(self) -> Dual:
         """The tangent of the Lagrangian, which is concave, at the solver's point."""
-        if self.is_complex:  # CVXPY has no complex gradients, and only the diagonal is constrained
-            multipliers = np.atleast_1d(self.stated[0].dual_value)
-            return Dual(diagonal_minus(multipliers, self.cost), multipliers.sum())
+        if self.Z.is_complex():  # CVXPY has no complex gradients, and only the diagonal is held
+            multipliers = self.unit * np.atleast_1d(self.stated[0].dual_value)
+            return Dual(multipliers, self.cost, multipliers.sum())
         penalty: Any = 0
         at_point = 0.0
         for constraint in self.stated:
-            multiplier = np.reshape(constraint.dual_value, constraint.shape)
+            multiplier = self.unit * np.reshape(constraint.dual_value, constraint.shape)
             if isinstance(constraint, Inequality):
                 multiplier = np.maximum(multiplier, 0)
             penalty += cvxpy.sum(cvxpy.multiply(multiplier, constraint.expr))
@@ -98,7 +106,8 @@ class ConicProblem:
         gradient = np.reshape(gradient if np.isscalar(gradient) else dense(gradient), self.Z.shape)
         gradient = (gradient + gradient.T) / 2
         assert self.Z.value is not None
-        return Dual(gradient - self.cost, inner(gradient, self.Z.value) - at_point)
+        offset = inner(gradient, self.Z.value) - at_point
+        return Dual(np.zeros(len(gradient)), self.cost - gradient, offset)
 
 
 def iterate(certificate: Certificate, solver: str, max_iterations: int) -> Iterator[Progress]:

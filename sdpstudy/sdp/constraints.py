@@ -71,7 +71,7 @@ class EntrywiseSet(ConstraintSet):
     total: float
 
     def trace_bound(self, n: int) -> float:
-        return min(n, self.total)
+        return n
 
 
 @dataclass(frozen=True)

@@ -1,47 +1,204 @@
-"""ADMM for the entrywise sets."""
+"""An augmented Lagrangian method on a low-rank factor, for the entrywise sets.
 
+It is the default for `NonnegativeUnitDiagonal` and `BoundedMass`. An iteration is two products of
+an n × n matrix with the n × r factor, in single precision, and needs no eigendecomposition.
+
+With Z = V Vᵀ, the diagonal constraint holds exactly, by projecting V's rows. Z ≥ 0 and the mass
+have multipliers and a quadratic penalty. V takes Nesterov steps while the multipliers move a little
+at every step. The penalty's curvature along a column of V goes with that column's size, which spans
+six decades, so V is kept on its principal axes and each entry has its own step length.
+
+The iteration has no convergence proof, and needs none: the certificate judges the result. Its
+constants were tuned on block models, and the speed changes little within a third of each.
+"""
+
+import dataclasses
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from sdpstudy.sdp.axes import Axes, gaussian
 from sdpstudy.sdp.certificate import Certificate, Dual
 from sdpstudy.sdp.constraints import EntrywiseSet
-from sdpstudy.sdp.matrices import diagonal_minus, factorise
+from sdpstudy.sdp.matrices import dense, row_products
+from sdpstudy.sdp.partition import prove_partition
+from sdpstudy.sdp.penalty_steps import Problem, Rates, Variables, take_steps
 from sdpstudy.sdp.progress import Progress
 from sdpstudy.sdp.solution import Solution
+
+_ROUND = 20
+# A run this long takes steps so short that single precision may round them away.
+_SINGLE_PRECISION_ITERATIONS = 1500
+
+
+@dataclasses.dataclass(frozen=True)
+class _Multipliers:
+    """The multipliers of Z ≥ 0 and of the mass, in units of the cost's root mean square row."""
+
+    entries: np.ndarray
+    price: float
+    penalty: float
 
 
 def iterate(
     certificate: Certificate, start: Solution | None, max_iterations: int
 ) -> Iterator[Progress]:
-    cost, constraint = certificate.cost, certificate.constraint
-    assert isinstance(constraint, EntrywiseSet)
-    n = cost.shape[0]
-    penalty, price = 10 / np.sqrt(n), 0.0
-    Y, U = np.eye(n, dtype=np.float32), np.zeros((n, n), np.float32)
-    step = (cost / penalty).astype(np.float32)
-    for iteration in range(1, max_iterations + 1):
-        factor = factorise(Y - U + step)
-        M = 1.6 * factor @ factor.T - 0.6 * Y + U
-        for _ in range(1 if np.isinf(constraint.total) else 4):
-            Y = np.maximum(M - price, 0)
-            np.fill_diagonal(Y, np.clip(M.diagonal() - price, constraint.least_diagonal, 1))
-            used = price
-            price = max(
-                0.0, price + float(Y.sum() - constraint.total) / np.count_nonzero(Y + np.eye(n))
-            )
-        U = M - Y
-        if iteration % 10 and iteration < max_iterations:
-            continue
-        certificate.offer_point(factor)
-        multipliers = penalty * (U.astype(float) - used)
-        y = multipliers.diagonal().copy()
-        if not constraint.least_diagonal:
-            y = np.maximum(y, 0)
-        np.fill_diagonal(multipliers, 0)
-        slack = diagonal_minus(y, cost - penalty * used - np.minimum(multipliers, 0))
-        dual = Dual(slack, y.sum() + (penalty * used * constraint.total if used else 0))
-        certificate.offer_bound(dual)
-        yield Progress(iteration, certificate.gap)
-        if certificate.closed:
+    iteration = _Iteration(certificate, start)
+    tol, next_attempt = certificate.tol, 500.0
+    while not certificate.closed and iteration.done < max_iterations:
+        count = min(max(12, iteration.done), _ROUND, max_iterations - iteration.done)
+        enough = iteration.done + count - count // 3
+        while iteration.done < enough:
+            iteration.advance(enough + count // 3 - iteration.done)
+        is_last = iteration.done == max_iterations
+        point, state = iteration.point(), iteration.multipliers()
+        if prove_partition(certificate, point, state.entries, state.price * iteration.row_norm):
+            yield Progress(iteration.done, certificate.gap, state)
             return
+        repair, complementarity, spectrum = iteration.errors()
+        # The estimates can err on the high side, so a long run also tries now and then.
+        if (
+            repair + complementarity + 1.2 * spectrum < tol
+            or is_last
+            or iteration.done > next_attempt
+        ):
+            next_attempt = max(next_attempt, 1.2 * iteration.done)
+            certificate.offer_point(point)
+            dual = iteration.dual(state)
+            if not certificate.close_with(dual) and is_last:
+                certificate.offer_bound(dual)
+        estimate = max(tol, abs(repair + complementarity) + spectrum)
+        yield Progress(iteration.done, min(certificate.gap, estimate), state)
+        # A larger penalty hastens feasibility, and slows the slack's spectrum.
+        imbalance = abs(repair) / max(0.6 * tol, 0.04 * spectrum)
+        iteration.penalty *= min(max(math.sqrt(imbalance), 0.6), 2.0)
+        iteration.penalty = min(max(iteration.penalty, 1e-3), 0.1 / tol)
+
+
+class _Iteration:
+    """Works on D Z D, with the diagonal D chosen so that the cost's rows are about equally large.
+
+    Without this scaling the hubs of a real graph would set the step length for every node.
+    """
+
+    def __init__(self, certificate: Certificate, start: Solution | None) -> None:
+        assert isinstance(certificate.constraint, EntrywiseSet)
+        self.certificate, self.constraint = certificate, certificate.constraint
+        n = certificate.cost.shape[0]
+        real = np.float32 if certificate.tol >= 3e-6 else np.float64
+        self.row_norm = certificate.cost_norm / math.sqrt(n) or 1.0
+        cost = (dense(certificate.cost) / self.row_norm).astype(real)
+        total = self.constraint.total if self.constraint.total < n * n else 0.0
+        price = max(0.0, float(cost.mean())) if total else 0.0
+
+        centred = cost - real(price)
+        np.fill_diagonal(centred, 0)
+        norms = np.sqrt(row_products(centred, centred)) + real(1e-2)
+        weights = np.maximum(norms / norms.mean(), real(0.3))
+        radii = np.sqrt(weights / weights.mean())
+        self.unit = float(np.linalg.norm(norms / radii**2)) / math.sqrt(n)
+        self.scales = radii * real(math.sqrt(self.unit))
+        # The cost's diagonal only shifts the multipliers of the rows' norms.
+        self.least_multiplier = -np.inf if self.constraint.least_diagonal else 0.0
+        least = real(self.least_multiplier) - self._scaled(cost).diagonal()
+        self.own_gains = cost.diagonal() * radii**2
+        np.fill_diagonal(cost, 0)
+        self.problem = Problem(cost, radii, np.float64(total), least)
+
+        self.rng = np.random.default_rng(0)
+        self.done, self.penalty = 0, 10 / math.sqrt(n)
+        entries = np.zeros((n, n), real)
+        if start is None:
+            factor = gaussian(self.rng, (n, min(n, int(2.5 * math.sqrt(n)))), cost.dtype)
+            factor /= np.linalg.norm(factor, axis=1, keepdims=True)
+        else:
+            factor = np.hstack([start.factor.real, 1e-2 * self.rng.standard_normal((n, 8))])
+            if isinstance(start.state, _Multipliers):
+                entries = self._scaled(start.state.entries.astype(real))
+                price = start.state.price if total else 0.0
+                self.penalty = min(start.state.penalty, 4 * self.penalty)
+        factor = (factor * radii[:, None]).astype(real)
+        self.variables = Variables(
+            factor=factor,
+            velocity=np.zeros_like(factor),
+            multipliers=entries,
+            diagonal=np.ones(n, real),
+            price=np.array([price / self.unit]),
+            gain=centred,
+            dials=np.array([1.6, 2.0], real),
+        )
+        self.axes = Axes.of(factor, centred)
+
+    def advance(self, count: int) -> None:
+        """Take up to `count` steps, and fewer if the factor turns away from its axes."""
+        if self.done > _SINGLE_PRECISION_ITERATIONS and self.problem.cost.dtype == np.float32:
+            self.problem = Problem._make(np.float64(each) for each in self.problem)
+            self.variables = Variables._make(np.float64(each) for each in self.variables)
+            self.axes = dataclasses.replace(self.axes, basis=self.axes.basis.astype(float))
+        old, real = self.variables, self.problem.cost.dtype.type
+        factor, sizes, rotation = self.axes.refit(
+            faint=2 / self.penalty if self.done else 0.0,
+            step=1.5 / self.penalty,
+            floor=0.1 * self.certificate.tol,
+            spare=8,
+            rng=self.rng,
+        )
+        self.variables = old._replace(factor=factor, velocity=old.velocity @ rotation)
+        curvatures = np.broadcast_to(sizes, factor.shape)
+        if self.done > 30:  # by now it is known which constraints hold each row
+            active = (old.multipliers > 1e-4).astype(real)
+            curvatures = 0.1 * curvatures + 0.9 * (active @ factor**2)
+        # Long runs are the ill-conditioned ones, which gain from more momentum. The multipliers
+        # must not move much faster than the momentum decays, or the two oscillate.
+        friction = 1 / min(4 + self.done / 28, 25 + self.done / 300)
+        pace = 0.85 * friction**0.85 / min(1 + self.done / 3000, 2)
+        rates = Rates(real(self.penalty), real(1 - friction), real(pace))
+        curvatures = (self.penalty * curvatures).astype(real, order="C")
+        self.done += take_steps(self.problem, self.variables, rates, curvatures, count)
+        self.axes = Axes.of(factor, old.gain, self.problem.least_diagonal)
+
+    def point(self) -> np.ndarray:
+        return self.variables.factor / self.problem.radii[:, None]
+
+    def multipliers(self) -> _Multipliers:
+        entries = self.variables.multipliers * self.scales
+        entries *= self.scales[:, None]
+        return _Multipliers(entries, self.variables.price[0] * self.unit, self.penalty)
+
+    def errors(self) -> tuple[float, float, float]:
+        """Estimates of the gap's parts: the repair, complementarity, and the slack's spectrum."""
+        cost, radii, total, _ = self.problem
+        value = self._objective(self.point())
+        repaired = self._objective(self.constraint.repair(self.point()))
+        offset = np.sum(self.axes.diagonal * radii**2 + self.own_gains, dtype=float)
+        offset += self.variables.price[0] * total
+        scale = max(abs(value), math.sqrt(len(cost)) / self.unit)
+        spectrum = len(cost) * max(0.0, -self.axes.least_ritz_value)
+        return (value - repaired) / scale, (offset - value) / scale, spectrum / scale
+
+    def _objective(self, point: np.ndarray) -> float:
+        scaled = point * self.problem.radii[:, None]
+        gains = row_products(self.problem.cost @ scaled, scaled)
+        return np.sum(gains + self.own_gains * row_products(point, point), dtype=float)
+
+    def dual(self, multipliers: _Multipliers) -> Dual:
+        """The bound that the multipliers give, in double precision and the cost's own units."""
+        price = multipliers.price * self.row_norm
+        gain = np.add(multipliers.entries, multipliers.entries.T, dtype=float)
+        gain *= self.row_norm / 2
+        gain += self.certificate.cost
+        gain -= price
+        point = self.point().astype(float)
+        diagonal = row_products(gain @ point, point) / np.maximum(row_products(point, point), 1e-30)
+        diagonal = np.maximum(diagonal, self.least_multiplier)
+        mass_term = price * self.problem.total
+        # The error that remains is even across the scaled rows, so the allowance goes the same way.
+        allowance = max(0.0, self.certificate.allowance(diagonal.sum() + mass_term))
+        diagonal += 0.9 * allowance / len(gain) * self.problem.radii.astype(float) ** 2
+        return Dual(diagonal, gain, diagonal.sum() + mass_term)
+
+    def _scaled(self, matrix: np.ndarray) -> np.ndarray:
+        matrix /= self.scales
+        matrix /= self.scales[:, None]
+        return matrix

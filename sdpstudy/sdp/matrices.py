@@ -22,6 +22,15 @@ def inner(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.vdot(second, first).real)
 
 
+def frobenius_norm(matrix: Matrix) -> float:
+    return inner(entries(matrix), entries(matrix)) ** 0.5
+
+
+def row_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """`inner` of each pair of rows."""
+    return np.einsum("ij,ij->i", first, second.conj()).real
+
+
 def objective(cost: Matrix, factor: np.ndarray) -> float:
     """<cost, F Fᴴ>, without forming F Fᴴ."""
     return inner(cost @ factor, factor)

@@ -1,52 +1,91 @@
-"""Coordinate ascent on a factor, for the unit-diagonal set."""
+"""Over-relaxed coordinate ascent on a low-rank factor, for the unit-diagonal set.
 
+It is the default for `UnitDiagonal`, real or complex, and keeps a sparse cost sparse. With
+Z = V Vᴴ, the best unit row i given the others is row i of cost·V, normalised. Sweeping the rows is
+the Mixing method of Wang, Chang and Kolter.
+
+Near the optimum a sweep is Gauss–Seidel on the Hessian, so overshooting each row speeds it up as
+it does for linear systems, and Young's relation gives the best overshoot from the observed rate.
+The rank starts low and grows as the slack's spectrum asks.
+"""
+
+import math
 from collections.abc import Iterator
 
 import numpy as np
-import scipy.sparse
 
-from sdpstudy.compiled import kernel
+from sdpstudy.sdp import newton
+from sdpstudy.sdp.axes import Axes, gaussian
 from sdpstudy.sdp.certificate import Certificate, Dual
-from sdpstudy.sdp.matrices import diagonal_minus
+from sdpstudy.sdp.lanes import WIDTH
 from sdpstudy.sdp.progress import Progress
 from sdpstudy.sdp.solution import Solution
-
-
-@kernel
-def _sweeps(
-    indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, V: np.ndarray, count: int
-) -> None:
-    g = np.zeros_like(V[0])
-    for _ in range(count):
-        for i in range(len(V)):
-            g[:] = 0
-            for at in range(indptr[i], indptr[i + 1]):
-                if indices[at] != i:
-                    for c in range(len(g)):
-                        g[c] += data[at] * V[indices[at], c]
-            norm = np.linalg.norm(g)
-            if norm > 0:
-                g = 1.7 * g / norm - 0.7 * V[i]
-                V[i] = g / np.linalg.norm(g)
+from sdpstudy.sdp.sweeps import Sweeper
 
 
 def iterate(
     certificate: Certificate, start: Solution | None, max_iterations: int
 ) -> Iterator[Progress]:
-    cost = certificate.cost
-    n = cost.shape[0]
+    cost, tol = certificate.cost, certificate.tol
+    n, is_complex = cost.shape[0], cost.dtype.kind == "c"
+    if is_complex and not isinstance(cost, np.ndarray):
+        phases = newton.rank_one_maximiser(cost)
+        if phases is not None and certify(certificate, phases):
+            yield Progress(0, certificate.gap)
+            return
+
+    single = np.dtype(np.complex64 if is_complex else np.float32)
+    dtype = single if tol >= 1e-6 else cost.dtype
+    row_norm = certificate.cost_norm / math.sqrt(n) or 1.0
+    trace = cost.diagonal().real.sum() / row_norm
+    sweeper = Sweeper(cost, 1 / row_norm, dtype)
     rng = np.random.default_rng(0)
-    V = rng.standard_normal((n, min(24, int(np.sqrt(2 * n)) + 1))).astype(cost.dtype)
-    V /= np.linalg.norm(V, axis=1, keepdims=True)
-    rows = scipy.sparse.csr_array(cost)
-    iterations = 0
-    while iterations < max_iterations and not certificate.closed:
-        count = min(max(20, iterations // 3), max_iterations - iterations)
-        _sweeps(rows.indptr, rows.indices, rows.data, V, count)
-        iterations += count
-        certificate.offer_point(V)
-        y = np.sum((cost @ V) * V.conj(), axis=1).real
-        dual = Dual(diagonal_minus(y, cost), y.sum())
-        if not certificate.close_with(dual) and iterations == max_iterations:
-            certificate.offer_bound(dual)
-        yield Progress(iterations, certificate.gap)
+    # Columns come free up to the width of a vector.
+    width = WIDTH * max(1, round(math.sqrt(n) / 60))
+    factor = gaussian(rng, (n, min(n, width // (1 + is_complex))), dtype)
+    if start is not None:
+        known = start.factor if is_complex else start.factor.real
+        factor = np.hstack([known, 1e-3 * factor[:, max(0, known.shape[1] - 2) :]]).astype(dtype)
+
+    done, count, overshoot = 0, 6, 0.1
+    while True:
+        count = min(count, max_iterations - done)
+        factor, moves = sweeper.sweep(factor, overshoot, count)
+        done += count
+        axes = Axes.of(factor, sweeper)
+        scale = max(abs(axes.diagonal.sum() + trace), math.sqrt(n))
+        gap = n * max(0.0, -axes.least_ritz_value) / scale
+        is_last = done == max_iterations
+        if (gap < 0.8 * tol or is_last) and (certify(certificate, factor, is_last) or is_last):
+            yield Progress(done, certificate.gap)
+            return
+        yield Progress(done, max(gap, tol))
+        overshoot = _better_overshoot(overshoot, moves, done)
+        # A round must outlast the transient that a new overshoot or column sets off.
+        count = int(max(10, done / 6, 3 / (1 - overshoot)))
+        factor, _, _ = axes.refit(
+            faint=0.01 * n, step=0.2 * n, floor=0.01 * tol * n, spare=2, rng=rng
+        )
+
+
+def certify(certificate: Certificate, factor: np.ndarray, is_last: bool = False) -> bool:
+    """Offer a factor and the multipliers that it implies. The last offer must yield some bound."""
+    diagonal = certificate.offer_point(factor)
+    dual = Dual(diagonal, certificate.cost, diagonal.sum())
+    if not certificate.close_with(dual) and is_last:
+        certificate.offer_bound(dual)
+    return certificate.closed
+
+
+def _better_overshoot(overshoot: float, moves: np.ndarray, done: int) -> float:
+    half = len(moves) // 2
+    if moves[half] == 0:
+        return overshoot
+    rate = min((moves[-1] / moves[half]) ** (0.5 / (len(moves) - 1 - half)), 1.0)
+    # At or past the best overshoot, the rate is the overshoot itself and says nothing more.
+    if rate <= overshoot**0.6:
+        return overshoot**1.1
+    jacobi_squared = min((rate + overshoot) ** 2 / ((1 + overshoot) ** 2 * rate), 1.0)
+    best = 2 / (1 + math.sqrt(1 - jacobi_squared)) - 1
+    # A plateau far from the optimum also looks like a slow rate, so approach 1 with care.
+    return min(best, (1 + overshoot) / 2, 1 - 7 / (14 + done))

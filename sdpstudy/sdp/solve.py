@@ -1,25 +1,25 @@
 """`solve`: check the input, choose a solver, and return its certificate as a `Solution`."""
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 
+from sdpstudy.compiled import kernel, stopwatch
 from sdpstudy.errors import InputError
 from sdpstudy.sdp import lagrangian, mixing
 from sdpstudy.sdp.certificate import Certificate
 from sdpstudy.sdp.constraints import ConstraintSet, EntrywiseSet, UnitDiagonal
-from sdpstudy.sdp.matrices import Matrix, dense, entries
+from sdpstudy.sdp.matrices import Matrix, dense
 from sdpstudy.sdp.progress import Progress
 from sdpstudy.sdp.solution import Solution
 
 SOLVERS = ("auto", "scs", "clarabel")
 _MAX_ITERATIONS = 100_000
 # Tighter than this, the rounding margin of the proof itself can exceed the gap.
-_LEAST_TOL = 1e-10
+LEAST_TOL = 1e-10
 
 
 def solve(
@@ -40,28 +40,28 @@ def solve(
     `max_iterations` is no error: the solution is then feasible and bounded, but not `converged`.
     `progress` is called now and then with the iterations so far and an estimate of the gap.
     """
-    began = time.perf_counter()
     tol = _checked_options(constraint, tol, solver, max_iterations)
-    cost, scale = _normalised(cost, constraint, solver)
-    if start is not None and len(start.factor) != cost.shape[0]:
-        raise InputError(
-            f"start is a solution for n={len(start.factor)}, but the cost has n={cost.shape[0]}. "
-            "Start from a problem of the same size, or leave start out."
-        )
-    certificate = Certificate(cost, constraint, tol)
-    last = Progress(0, math.inf)
-    for last in _iterate(certificate, solver, start, max_iterations or _MAX_ITERATIONS):
-        if progress:
-            progress(last.iterations, last.gap)
+    with stopwatch() as seconds:
+        cost = checked_cost(cost, constraint, solver)
+        if start is not None and len(start.factor) != cost.shape[0]:
+            raise InputError(
+                f"start is a solution for n={len(start.factor)}, but the cost has "
+                f"n={cost.shape[0]}. Start from a problem of the same size, or leave start out."
+            )
+        certificate = Certificate(cost, constraint, tol)
+        last = Progress(0, math.inf)
+        for last in _iterate(certificate, solver, start, max_iterations or _MAX_ITERATIONS):
+            if progress:
+                progress(last.iterations, last.gap)
     return Solution(
         factor=certificate.factor,
-        value=float(certificate.value * scale),
-        bound=float(certificate.bound * scale),
+        value=float(certificate.value),
+        bound=float(certificate.bound),
         gap=float(certificate.gap),
         converged=bool(certificate.closed),
         certified=bool(certificate.closed and certificate.proven),
         iterations=last.iterations,
-        seconds=time.perf_counter() - began,
+        seconds=sum(seconds),
         state=last.state,
     )
 
@@ -76,7 +76,7 @@ def peak_memory(
         return 1500.0 * n**2
     if isinstance(constraint, UnitDiagonal):
         return 4000.0 * n if sparse else 64.0 * n**2
-    return 90.0 * n**2
+    return 120.0 * n**2
 
 
 def check_size(
@@ -107,6 +107,11 @@ def check_size(
 def _iterate(
     certificate: Certificate, solver: str, start: Solution | None, max_iterations: int
 ) -> Iterator[Progress]:
+    is_built_in = isinstance(certificate.constraint, EntrywiseSet | UnitDiagonal)
+    if is_built_in and not certificate.cost_norm:  # every point is optimal
+        certificate.offer_point(np.ones((len(certificate.factor), 1)))
+        certificate.bound = 0.0
+        return iter(())
     if solver == "auto" and isinstance(certificate.constraint, EntrywiseSet):
         return lagrangian.iterate(certificate, start, max_iterations)
     if solver == "auto" and isinstance(certificate.constraint, UnitDiagonal):
@@ -127,13 +132,13 @@ def _checked_options(
         raise InputError(f"There is no solver {solver!r}. Choose from {', '.join(SOLVERS)}.")
     if max_iterations is not None and max_iterations < 1:
         raise InputError(f"max_iterations must be at least 1, not {max_iterations}.")
-    if tol is not None and not _LEAST_TOL <= tol < 1:
-        raise InputError(f"tol must be at least {_LEAST_TOL:g} and below 1, not {tol}.")
+    if tol is not None and not LEAST_TOL <= tol < 1:
+        raise InputError(f"tol must be at least {LEAST_TOL:g} and below 1, not {tol}.")
     return tol or constraint.default_tol
 
 
-def _normalised(cost: Any, constraint: ConstraintSet, solver: str) -> tuple[Matrix, float]:
-    """The checked cost, exactly Hermitian and with rows of norm about 1, and its scale."""
+def checked_cost(cost: Any, constraint: ConstraintSet, solver: str) -> Matrix:
+    """The cost in double precision, exactly Hermitian, and dense unless the solver can do without."""
     is_sparse = scipy.sparse.issparse(cost)
     cost = scipy.sparse.csr_array(cost) if is_sparse else np.asarray(cost)
     if cost.ndim != 2 or cost.shape[0] != cost.shape[1] or cost.shape[0] == 0:
@@ -147,18 +152,31 @@ def _normalised(cost: Any, constraint: ConstraintSet, solver: str) -> tuple[Matr
     if not isinstance(constraint, UnitDiagonal):
         cost = dense(cost)
     cost = cost.astype(complex if cost.dtype.kind == "c" else float, copy=False)
-    largest = np.abs(entries(cost)).max(initial=0.0)
-    if not np.isfinite(largest):
+    if isinstance(cost, np.ndarray):
+        cost = np.ascontiguousarray(cost)
+        size, asymmetry = _size_and_asymmetry(cost)
+    else:
+        cost = cost + scipy.sparse.csr_array(cost.shape)  # a copy, with repeated entries summed
+        size, asymmetry = np.abs(cost.data).sum(), np.abs((cost - cost.conj().T).data).sum()
+    if not math.isfinite(size):
         raise InputError("The cost has NaN or infinite entries. Use 0 for an unobserved pair.")
-    if largest == 0:
-        return cost, 1.0
-    cost = cost / largest
-    adjoint = cost.conj().T
-    if np.abs(entries(cost - adjoint)).max(initial=0.0) > 1e-6:
+    if size and not 1e-100 < size < 1e100:
+        raise InputError(f"The cost's entries add up to {size:.0e} in size. Rescale it towards 1.")
+    if asymmetry > 1e-7 * size:
         raise InputError(
             "The cost is not symmetric (Hermitian, if complex). "
             "Pass (cost + cost.conj().T) / 2, which has the same objective."
         )
-    cost = cost + adjoint
-    norm = np.linalg.norm(entries(cost)) / math.sqrt(n)
-    return cost / norm, float(largest * norm / 2)
+    return (cost + cost.conj().T) / 2 if asymmetry else cost
+
+
+@kernel
+def _size_and_asymmetry(cost: np.ndarray) -> tuple[float, float]:
+    """The ℓ₁ norms of the cost and of its skew part. In NumPy this takes as long as a solve."""
+    size = asymmetry = 0.0
+    for i in range(len(cost)):
+        for j in range(i + 1):
+            entry, skew = cost[i, j], cost[i, j] - np.conj(cost[j, i])
+            size += abs(entry.real) + abs(entry.imag)
+            asymmetry += abs(skew.real) + abs(skew.imag)
+    return size + asymmetry, asymmetry
