@@ -16,7 +16,7 @@ from typing import Any
 
 import dask
 import psutil
-from distributed import Client, LocalCluster, Security
+from distributed import Client, LocalCluster, Nanny, Security
 
 from sdpstudy.errors import InputError
 from sdpstudy.study.config import Study
@@ -71,7 +71,7 @@ class Cluster:
             return f"there has been none for {self.config.wait:g} seconds (cluster.wait)"
         return None
 
-    def is_productive(self) -> None:
+    def note_result(self) -> None:
         """Called when a batch comes back."""
 
 
@@ -116,13 +116,28 @@ def _local(stack: ExitStack, config: ClusterConfig, workers: int) -> Cluster:
     return Cluster(stack.enter_context(Client(cluster, set_as_default=False)), config)
 
 
+class _Nanny(Nanny):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        # An address for the worker's page would turn on its dashboard, and so import bokeh.
+        super().__init__(*args, **options | {"dashboard": False})
+
+    async def kill(self, *args: Any, **options: Any) -> None:
+        # A worker holds nothing worth a graceful end, which would wait for its running trial.
+        if self.pid:
+            with suppress(psutil.Error):
+                worker = psutil.Process(self.pid)
+                for process in (worker, *worker.children(recursive=True)):
+                    process.kill()
+        await super().kill(*args, **options)
+
+
 def start_scheduler(
     stack: ExitStack, config: ClusterConfig, security: Security, host: str, workers: int = 0
 ) -> LocalCluster:
     cluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
-        processes=True,
+        worker_class=_Nanny,
         memory_limit=0,  # near its limit a worker would pause, for ever and in silence
         host=host,
         protocol="tls://",
@@ -202,7 +217,8 @@ def _join(config: ClusterConfig) -> Client:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs each lost worker with a traceback. Here that is routine, and dealt with."""
-    loggers = [logging.getLogger(name) for name in ("distributed", "tornado", "asyncio")]
+    names = [name for name in logging.root.manager.loggerDict if name.startswith("distributed")]
+    loggers = [logging.getLogger(name) for name in (*names, "tornado", "asyncio")]
     levels = [logger.level for logger in loggers]
     for logger in loggers:
         logger.setLevel(logging.CRITICAL + 1)

@@ -1,51 +1,22 @@
 """Feeding batches of trials to Dask workers, and surviving their loss."""
 
-import functools
 import queue
-import threading
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
 
 import numpy as np
-from distributed import Future, KilledWorker, Worker, WorkerPlugin, get_worker
+from distributed import Future, KilledWorker
 
 from sdpstudy.study.backlog import Backlog, Batch
 from sdpstudy.study.clusters import Cluster
-from sdpstudy.study.isolation import Child
 from sdpstudy.study.layout import Status
 from sdpstudy.study.stopping import RunStopped
-from sdpstudy.study.trials import Job, Outcome, Results, run_batch
+from sdpstudy.study.trials import Outcome, Results
+from sdpstudy.study.worker import Trials, run_trials
 
 MAX_LOSSES = 4
-
-
-class Trials(WorkerPlugin):
-    """Carries the job to each worker once, also to those that join later."""
-
-    def __init__(self, packed_job: bytes, width: int, timeout: float | None) -> None:
-        self.packed_job, self.width, self.timeout = packed_job, width, timeout
-        self.children: dict[int, Child] = {}
-
-    @functools.cached_property
-    def job(self) -> Job:
-        return Job.unpack(self.packed_job)
-
-    def run(self, batch: Batch, isolate: bool) -> Results:
-        child = self.children.setdefault(
-            threading.get_ident(), Child(self.packed_job, self.timeout)
-        )
-        run = child.run if isolate else self.job.run
-        return run_batch(run, batch.trials, batch.budget, self.width)
-
-    def teardown(self, worker: Worker) -> None:
-        for child in list(self.children.values()):
-            child.close()
-
-
-def run_trials(plugin: str, batch: Batch, isolate: bool) -> Results:
-    return get_worker().plugins[plugin].run(batch, isolate)  # type: ignore[attr-defined]
 
 
 def dispatch(
@@ -56,7 +27,15 @@ def dispatch(
     # Somebody else's workers may have many threads, or an older import of the model.
     isolate = timeout is not None or not cluster.is_ours
     running: dict[Future, Batch] = {}
-    finished: queue.SimpleQueue[Future] = queue.SimpleQueue()
+    arrivals: queue.SimpleQueue[tuple[Future, Results | Exception]] = queue.SimpleQueue()
+
+    # In the client's event loop, so that one worker that is slow to answer delays no other.
+    async def fetch(future: Future) -> None:
+        try:
+            arrivals.put((future, await future))
+        except Exception as error:
+            arrivals.put((future, error))
+
     try:
         client.register_plugin(Trials(packed_job, width, timeout), name=name)
         while backlog or running:
@@ -65,27 +44,27 @@ def dispatch(
             while backlog and len(running) < 2 * cluster.slots:
                 batch = backlog.take(cluster.slots)
                 future = client.submit(run_trials, name, batch, isolate, pure=False)
-                future.add_done_callback(finished.put)
                 running[future] = batch
+                client.loop.add_callback(fetch, future)
             try:
-                arrived = [finished.get(timeout=0.25 if running else 0.02)]
+                future, answer = arrivals.get(timeout=0.25 if running else 0.05)
             except queue.Empty:
                 yield None
                 continue
-            arrived += [finished.get() for _ in range(finished.qsize())]
-            for future in arrived:
-                batch = running.pop(future)
-                try:
-                    results: Results | None = future.result()
-                    cluster.is_productive()
-                except KilledWorker:
-                    isolate = True  # if a trial did it, a child process will tell which
-                    results = _after_loss(batch, backlog, width)
-                finally:
-                    future.release()
-                if results:
-                    backlog.finish(batch, results)
-                yield results
+            batch = running.pop(future)
+            future.release()
+            results = None
+            if isinstance(answer, KilledWorker):
+                isolate = True  # if a trial did it, a child process will tell which
+                results = _after_loss(batch, backlog, width)
+            elif isinstance(answer, Exception):
+                raise answer
+            else:
+                results = answer
+                cluster.note_result()
+            if results:
+                backlog.finish(batch, results)
+            yield results
     except (OSError, CancelledError) as error:
         raise RunStopped(f"The connection to the Dask scheduler was lost: {error}") from error
     finally:

@@ -34,7 +34,7 @@ class Child:
             try:
                 if self.process is None or self.process.poll() is not None:
                     self._start()
-                self.pipe.send(trial)
+                self.pipe.send((trial, self.timeout))
                 if self.pipe.poll(self.timeout):
                     return self.pipe.recv()
                 self._stop()
@@ -60,7 +60,15 @@ class Child:
         self.pipe, theirs = Pipe()
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno()), str(os.getpid())],
+                [
+                    sys.executable,
+                    "-P",
+                    "-u",
+                    "-m",
+                    __name__,
+                    str(theirs.fileno()),
+                    str(os.getpid()),
+                ],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 env=os.environ | ONE_THREAD,
@@ -84,7 +92,12 @@ def _serve(pipe: Connection) -> None:
         return
     pipe.send(None)
     while pipe.poll(IDLE_SECONDS):
-        pipe.send(job.run(pipe.recv()))
+        trial, timeout = pipe.recv()
+        # Should the parent be killed, the kernel still ends a trial that hangs.
+        signal.setitimer(signal.ITIMER_REAL, timeout + 10 if timeout else 0)
+        outcome = job.run(trial)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        pipe.send(outcome)
 
 
 def _die_with(parent: int) -> None:

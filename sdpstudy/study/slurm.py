@@ -108,7 +108,7 @@ class WorkerJobs(Cluster):
             with suppress(RunStopped):  # without their scheduler, workers end by themselves
                 _slurm("scancel", *self.jobs)
 
-    def is_productive(self) -> None:
+    def note_result(self) -> None:
         self.ended_in_vain = 0
 
     def why_hopeless(self, seconds_without_workers: float) -> str | None:

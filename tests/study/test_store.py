@@ -234,23 +234,24 @@ def test_a_run_on_another_host_is_respected_until_it_falls_silent(lab):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("room", ["100k", "140k"], ids=["at the start", "while running"])
+@pytest.mark.parametrize("room", [0.3, 1.2], ids=["at the start", "while running"])
 def test_a_full_disk(lab, room):
     Path("results").mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o"]
-    if subprocess.run([*mount, "size=4m", "tmpfs", "results"], capture_output=True).returncode:
+    mount = ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", "results"]
+    if subprocess.run(mount, capture_output=True).returncode:
         pytest.skip("mounting a small file system needs root")
     try:
         lab.run()
-        subprocess.run([*mount, f"remount,size={room}", "tmpfs", "results"], check=True)
-        status, output = lab.command(lab.study, "cluster=serial", "trials=3000")
+        _, used, free = shutil.disk_usage("results")
+        Path("results/ballast").write_bytes(bytes(free - int(room * used)))
+        status, output = lab.command(lab.study, "cluster=serial", "trials=9000")
         assert status == 1
         assert "No space left on device" in output
-        assert ("Running" in output) == (room == "140k")
+        assert ("Running" in output) == (room > 1)
         assert sdpstudy.open_results(lab.store).draw.count() >= 12
-        subprocess.run([*mount, "remount,size=4m", "tmpfs", "results"], check=True)
-        lab.run("trials=3000")
-        lab.assert_undisturbed("trials=3000")
+        Path("results/ballast").unlink()
+        lab.run("trials=9000")
+        lab.assert_undisturbed("trials=9000")
     finally:
         subprocess.run(["umount", "results"], check=True)
 
