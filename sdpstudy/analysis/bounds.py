@@ -112,6 +112,7 @@ class _Evidence:
         self.first, self.results = first, results
         shape = results.status.shape
         self.value, self.quantity = np.full(shape, np.nan), np.full(shape, np.nan)
+        self.tightness = np.full(shape, np.nan)
         self.probability = np.zeros(shape[:-1])
         self.passes, self.draws = np.zeros(shape[:-1], int), np.zeros(shape[:-1], int)
         self.verdict, self.reason = np.full(shape[:-1], "", object), np.full(shape[:-1], "", object)
@@ -131,6 +132,10 @@ class _Evidence:
         count = len(quantity)
         self.quantity[index][:count] = np.where(known, quantity, np.nan)
         self.value[index][:count] = np.where(known, bound.value, np.nan)
+        small, large = (quantity, bound.value)[::sign]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratio = np.where(small <= bound.slack, 0, small / np.maximum(large, 0))
+        self.tightness[index][:count] = np.where(known, ratio, np.nan)
         self.probability[index], self.draws[index] = bound.failure_probability, known.sum()
         self.passes[index] = (sign * favourable > sign * bound.value + bound.slack).sum()
 
@@ -170,9 +175,7 @@ class _Evidence:
 
         sign = 1 if self.first.side == "upper" else -1
         measured, value = (self._tail(sign * x, delta) for x in (self.quantity, self.value))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            small, large = (np.maximum(x, 0) for x in (self.quantity, self.value)[::sign])
-            tightness = self._tail(np.where(small == 0, 0, small / large), delta)
+        tightness = self._tail(self.tightness, delta)
         one = xr.ones_like(tightness).where(tightness.statistic != "count", tightness)
         if sign < 0:
             mirrored = -measured.values[..., [0, 2, 1]]

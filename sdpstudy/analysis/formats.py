@@ -10,13 +10,13 @@ from sdpstudy.analysis.tables import Table
 
 _STATISTICS = ("_lower", "_upper", "_standard_error", "_count")
 _MATH = (
-    "α alpha β beta γ gamma δ delta ε varepsilon η eta θ theta κ kappa λ lambda μ mu ν nu π pi "
-    "ρ rho σ sigma τ tau φ varphi Δ Delta Λ Lambda Σ Sigma ℓ ell ∞ infty ≤ le ≥ ge ≈ approx ≠ ne "
-    "‖ Vert √ surd · cdot × times ± pm → to ⪰ succeq ∈ in"
-).split()
+    "αalpha βbeta γgamma δdelta εvarepsilon ηeta θtheta κkappa λlambda μmu νnu πpi ρrho σsigma "
+    "τtau φvarphi ΔDelta ΛLambda ΣSigma ℓell ∞infty ≤le ≥ge ≈approx ≠ne ‖Vert √surd ·cdot ×times "
+    "±pm →to ⪰succeq ∈in"
+)
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
-    | {character: f"$\\{name}$" for character, name in zip(_MATH[::2], _MATH[1::2], strict=True)}
+    | {word[0]: f"$\\{word[1:]}$" for word in _MATH.split()}
     | {character: f"$_{digit}$" for digit, character in enumerate("₀₁₂₃₄₅₆₇₈₉")}
     | {character: f"$^{digit}$" for digit, character in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
     | {character: f"${character}$" for character in "<>|"}

@@ -137,11 +137,10 @@ def points(values: xr.Dataset | xr.DataArray, dims: Sequence[str]) -> list[dict[
     return [dict(zip(dims, point, strict=True)) for point in itertools.product(*labels)]
 
 
-def middle(results: xr.Dataset, dims: Sequence[str]) -> dict[str, Any]:
-    """The most central of the points along these axes that have the most finished trials."""
+def middle(merit: xr.DataArray, dims: Sequence[str]) -> dict[str, Any]:
+    """The most central of the points along these axes whose slices have the most `merit`."""
     if not dims:
         return {}
-    done = finished(results)
-    done = done.sum([dim for dim in done.dims if dim not in dims]).transpose(*dims).values
-    offsets = np.indices(done.shape).reshape(len(dims), -1).T - (np.array(done.shape) - 1) / 2
-    return points(results, dims)[np.lexsort(((offsets**2).sum(1), -done.ravel()))[0]]
+    total = merit.sum([dim for dim in merit.dims if dim not in dims]).transpose(*dims).values
+    offsets = np.indices(total.shape).reshape(len(dims), -1).T - (np.array(total.shape) - 1) / 2
+    return points(merit, dims)[np.lexsort(((offsets**2).sum(1), -total.ravel()))[0]]

@@ -48,6 +48,7 @@ def transitions(
         measured = [crossing(outcomes, along, level) for outcomes, level in events.values()]
         table["transition"] = xr.concat(measured, "event")
         table.coords["event"] = np.array(list(events), object)
+        table.coords["crossed_level"] = "event", [level for _, level in events.values()]
     return table.assign(predictions(results, grid.Cells(results, model), along))
 
 

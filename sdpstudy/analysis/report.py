@@ -1,11 +1,14 @@
 """A study's report: its findings, figures, tables and methods, on one page beside the store."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import xarray as xr
 
-from sdpstudy.analysis import bounds, grid, wording
+from sdpstudy.analysis import bounds, wording
 from sdpstudy.analysis.figures import all_figures
 from sdpstudy.analysis.intervals import trials_for_quantile
 from sdpstudy.analysis.page import Section, write_page
@@ -16,6 +19,19 @@ from sdpstudy.analysis.wording import count, label, listing, number
 from sdpstudy.model import Model
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Figures are many small objects that all stay alive: scanning them took 30% of a report."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def write_report(
     results: xr.Dataset,
     store_path: str | os.PathLike,
@@ -46,11 +62,10 @@ def methods(review: Review) -> list[str]:
         design[0] += f", with {wording.cell(fixed)}"
     if review.axes:
         ranges = [
-            f"{wording.symbol(x)} ({_values(results[x].values.tolist())})" for x in review.axes
+            f"{wording.symbol(x)} ({_values(values)})" for x, values in review.cells.axes.items()
         ]
-        design += [
-            f"The grid has {count(review.counts.finished.size, 'cell')}, over {listing(ranges)}"
-        ]
+        cells = count(review.counts.finished.size, "cell")
+        design += [f"The grid has {cells}, over {listing(ranges)}"]
     design += [
         f"Each cell has up to {count(results.sizes['trial'], 'independent trial')}, from the root "
         f"seed {config.get('seed')}",
@@ -83,10 +98,11 @@ def _statistics(review: Review) -> str:
         "and paired differences, and Wilson's for rates. A mean whose trials all agree has an "
         "interval of no width, which says only that other values are rare."
     ]
-    if grid.has(review.results, "excess_risk") or len(review.verdict_summary):
+    if review.has("excess_risk") or len(review.verdict_summary):
         text += [
-            f"Quantiles are at level 1 − Δ, with Δ = {delta:g}. Each is an order statistic with the "
-            f"exact binomial interval, whose upper end needs {trials_for_quantile(1 - delta)} trials."
+            f"Quantiles are at level 1 − Δ, with Δ = {delta:g}. Each is an order statistic with "
+            "the exact binomial interval, whose upper end needs "
+            f"{trials_for_quantile(1 - delta)} trials."
         ]
     if "r_star" in review.fixed_points:
         text += [
@@ -96,15 +112,15 @@ def _statistics(review: Review) -> str:
         ]
     if len(review.verdict_summary):
         text += [
-            "A bound is violated when the draws that pass it by more than solver error are too many "
-            f"for its stated probability, by an exact binomial test at level {bounds.SIGNIFICANCE:g} "
-            "with Holm's correction over its cells. It is vacuous when it lies beyond every value "
-            "that the quantity can take."
+            "A bound is violated when the draws that pass it by more than solver error are too "
+            "many for its stated probability, by an exact binomial test at level "
+            f"{bounds.SIGNIFICANCE:g} with Holm's correction over its cells. It is vacuous when it "
+            "lies beyond every value that the quantity can take."
         ]
     if "transition" in review.transitions:
         text += [
-            "A transition is where the isotonic fit of a rate crosses one half, or 1 − Δ for r̂ = 0, "
-            "interpolated on the logit scale, with a Bayesian bootstrap interval."
+            "A transition is where the isotonic fit of a rate crosses one half, or 1 − Δ for "
+            "r̂ = 0, interpolated on the logit scale, with a Bayesian bootstrap interval."
         ]
     if review.rates.law.size:
         text += [

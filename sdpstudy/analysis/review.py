@@ -95,3 +95,8 @@ class Review:
         if not phases.numeric_axes(self.results):
             return xr.Dataset()
         return phases.transitions(self.results, self.failure_probability, self.model)
+
+    def transitions_along(self, axis: str) -> xr.Dataset:
+        if self.transitions.along == axis:
+            return self.transitions
+        return phases.transitions(self.results, self.failure_probability, self.model, axis)

@@ -16,6 +16,8 @@ _MOST_GROUPS = 6
 
 def main_result(review: Review, output: str) -> str:
     values = review.results[output]
+    if has_stages(values) and choice_axes(review):
+        return _effect_by_group(review, values)
     if has_stages(values):
         return _effect_of_sdp(review, values)
     if any(values.sizes[dim] > 1 for dim in grid.label_dims(review.results, output)):
@@ -40,7 +42,7 @@ def choice_axes(review: Review) -> list[str]:
 
 
 def score_range(review: Review, output: str) -> str:
-    """The extremes over the grid, of the last stage and of the algorithm that is best on average."""
+    """The extremes over the grid, after the SDP and for the algorithm that is best on average."""
     means, name = review.summary[output], review.long_name(output)
     if has_stages(means):
         means = means.sel(stage="after", drop=True)
@@ -48,8 +50,9 @@ def score_range(review: Review, output: str) -> str:
     if own := [dim for dim in grid.label_dims(review.results, output) if dim in means.dims]:
         best = _extreme(_sign(means) * estimate_of(means).mean(review.axes), own, "min")
         means = means.sel(best)
-        name = f"{name} ({_joined(best)})"
-    subject = f"The {'rate of' if means.attrs.get('kind') == 'rate' else 'mean'} {name}"
+        name += f" ({_joined(best)})" if len(grid.points(review.results, own)) > 1 else ""
+    is_rate = means.attrs.get("kind") == "rate"
+    subject = f"The rate of {name}" if is_rate else f"The {wording.mean_of(name)}"
     low, high = (_extreme(estimate_of(means), review.axes, end) for end in ("min", "max"))
     if estimate_of(means).count() == 1:
         trials = count(means.sel(low).sel(statistic="count"), "trial")
@@ -64,12 +67,11 @@ def score_range(review: Review, output: str) -> str:
 
 
 def growth_with_size(review: Review, output: str) -> Iterator[str]:
-    """How each label's mean moves from the smallest n to the largest, when n is the longest axis."""
-    sizes = review.results.sizes
-    if "n" not in review.axes or sizes["n"] < max(sizes[axis] for axis in review.axes):
+    """How each label's mean moves from the smallest n to the largest."""
+    if "n" not in review.axes:
         return
     own = grid.label_dims(review.results, output)
-    fixed = grid.middle(review.results, [axis for axis in review.axes if axis != "n"])
+    fixed = grid.middle(review.counts.finished, [axis for axis in review.axes if axis != "n"])
     means = review.summary[output].sel(fixed)
     seen = means.n.values[estimate_of(means).notnull().all(own).values]
     if len(seen) < 2 or has_stages(means):
@@ -82,8 +84,8 @@ def growth_with_size(review: Review, output: str) -> Iterator[str]:
     ]
     at = f" at {wording.cell(fixed)}" if fixed else ""
     yield (
-        f"As n grows from {seen[0]:,} to {seen[-1]:,}{at}, the mean {review.long_name(output)} "
-        f"goes {listing(moves)}."
+        f"As n grows from {seen[0]:,} to {seen[-1]:,}{at}, the "
+        f"{wording.mean_of(review.long_name(output))} goes {listing(moves)}."
     )
 
 
@@ -92,9 +94,16 @@ def _effect_of_sdp(review: Review, values: xr.DataArray) -> str:
     changes = grid_average(stage_change(values), review.axes)
     own = [str(dim) for dim in changes.dims if dim != "statistic"]
     each = {_joined(point): changes.sel(point) for point in grid.points(changes, own)}
+    before = estimate_of(grid_average(values.sel(stage="before", drop=True), review.axes))
+    start = {_joined(point): before.sel(point).item() for point in grid.points(changes, own)}
+    moves = {
+        key: f"from {number(start[key])} to {number(start[key] + change.values[0])}, a change of "
+        + with_interval(change)
+        for key, change in each.items()
+    }
     opening = _over_cells(changes)
     if len(each) == 1:
-        return f"{opening} the SDP changes the {name} by {with_interval(*each.values())}."
+        return f"{opening} the SDP takes the {name} {listing(moves.values())}."
 
     sign = _sign(values)
     ranked = sorted(each, key=lambda key: np.nan_to_num(sign * each[key].values[0], nan=np.inf))
@@ -105,14 +114,29 @@ def _effect_of_sdp(review: Review, values: xr.DataArray) -> str:
     clauses = []
     for keys, verb in zip((better, worse), ("lowers", "raises")[::sign], strict=True):
         if keys:
-            what, most = "it" if clauses else f"the {name}", with_interval(each[keys[0]])
+            what = "it" if clauses else f"the {name}"
             who = f"all {kinds}" if len(keys) == len(each) else f"{len(keys)} of {kinds}"
             who = keys[0] if len(keys) == 1 else f"{who}, most for {keys[0]}"
-            clauses.append(f"{verb} {what} for {who} (change {most})")
+            clauses.append(f"{verb} {what} for {who} ({moves[keys[0]]})")
     if not clauses:
         return f"{opening} the trials show no clear change in the {name} after the SDP."
     rest = f"; the change is unclear for {listing(unclear)}" if unclear else ""
     return f"{opening} the SDP {', and '.join(clauses)}{rest}."
+
+
+def _effect_by_group(review: Review, values: xr.DataArray) -> str:
+    groups = choice_axes(review)
+    changes = grid_average(stage_change(values), [x for x in review.axes if x not in groups])
+    clauses = []
+    for point in grid.points(changes, groups):
+        ends = _sign(values) * changes.sel(point).sel(statistic=["lower", "upper"])
+        if changes.sel(point).sel(statistic="count").any():
+            better, worse = (int(side.all("statistic").sum()) for side in (ends < 0, ends > 0))
+            clauses.append(f"better for {better} and worse for {worse} with {wording.cell(point)}")
+    own = [dim for dim in changes.dims if dim not in (*groups, "statistic")]
+    kinds = count(len(grid.points(changes, own)), str(own[0]) if len(own) == 1 else "case")
+    name = review.long_name(str(values.name))
+    return f"Of {kinds}, the SDP makes the {name} clearly {'; '.join(clauses)}."
 
 
 def _ranking(review: Review, values: xr.DataArray) -> str:
@@ -138,8 +162,8 @@ def _ranking(review: Review, values: xr.DataArray) -> str:
         f"{with_interval(lead)}"
     )
     if others:
-        last = others[-1]
-        text += f", and {_joined(last)} is last at {with_interval(averages.sel(last))}"
+        text += f"; then {'come' if others[1:] else 'comes'} {listing(map(_joined, others))}, "
+        text += f"{'the last ' if others[1:] else ''}at {with_interval(averages.sel(others[-1]))}"
     return text + "."
 
 

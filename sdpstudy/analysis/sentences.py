@@ -24,15 +24,13 @@ def review_findings(review: Review) -> list[str]:
         return ["No trial has finished, so there is nothing to report yet.", trial_counts(review)]
     headline, others = review.scores[:1], review.scores[1:]
     found = [score_findings.main_result(review, name) for name in headline]
-    for name in headline:
-        found += score_findings.results_by_group(review, name)
-        found += score_findings.growth_with_size(review, name)
     found += [*_fixed_point(review), *_verdicts(review), *_transitions(review), *_rates(review)]
-    found += [*_zero_fixed_point(review), *_localisation(review)]
-    found += [score_findings.score_range(review, name) for name in headline]
-    for name in others:
-        found += [score_findings.main_result(review, name)]
+    for name in headline:
         found += score_findings.growth_with_size(review, name)
+        found += score_findings.results_by_group(review, name)
+        found += [score_findings.score_range(review, name)]
+    found += [*_zero_fixed_point(review), *_localisation(review)]
+    found += [score_findings.main_result(review, name) for name in others]
     return list(dict.fromkeys([*found, *_masked(review), trial_counts(review)]))
 
 
@@ -43,7 +41,7 @@ def trial_counts(review: Review) -> str:
         f"not converge; {total['failed']:,} failed"
     )
     if total["not_run"]:
-        text += f"; {total['not_run']:,} have not run"
+        text += f"; {total['not_run']:,} not run"
     if total["skipped"]:
         text += f"; {count((review.counts.skipped > 0).sum(), 'impossible cell')} skipped"
     if total["failed"]:
@@ -65,7 +63,8 @@ def _fixed_point(review: Review) -> Iterator[str]:
     else:
         ratio = estimate_of(table.r_star_over_error).where(~_usually_exact(review)).values
         ratio = ratio[np.isfinite(ratio)]
-        text = f"The measured {name} is 0 in {int((estimate_of(r_star) == 0).sum())} of "
+        zeros = int((estimate_of(r_star) == 0).sum())
+        text = f"The measured {name} is " + (f"0 in {zeros:,} of " if zeros else "positive in all ")
         text += count(measured.sum(), "cell")
         if ratio.size:
             text += (
@@ -105,7 +104,8 @@ def _verdicts(review: Review) -> Iterator[str]:
     standing = [row for row in rows if row[bounds.NOT_CONTRADICTED] and row not in violated]
     vacuous = [row for row in rows if row["tested"] == row[bounds.VACUOUS] > 0]
     clauses = [
-        f"{row['bound']} is violated in {row[bounds.VIOLATED]:,} of {count(row['tested'], 'cell')}"
+        f"“{row['bound']}” is violated in {row[bounds.VIOLATED]:,} of "
+        + count(row["tested"], "cell")
         for row in violated
     ] or ["none is violated"]
     if standing:
@@ -132,7 +132,9 @@ def _transitions(review: Review) -> Iterator[str]:
     for event in table.event.values:
         measured = table.transition.sel(event=event, drop=True)
         lines = grid.points(measured, [str(dim) for dim in measured.dims if dim != "statistic"])
-        lines = [lines[i] for i in np.flatnonzero(estimate_of(measured).notnull())]
+        inside = np.isfinite(measured.isel(statistic=slice(3))).all("statistic")
+        inside = inside if inside.any() else estimate_of(measured).notnull()
+        lines = [lines[i] for i in np.flatnonzero(inside)]
         if event == phases.ZERO_FIXED_POINT or not lines:
             continue
         point = lines[len(lines) // 2]
@@ -156,7 +158,7 @@ def _zero_fixed_point(review: Review) -> Iterator[str]:
     if exact.any():
         yield (
             f"Recovery is exact on at least {share} of the draws in {count(exact.sum(), 'cell')}, "
-            f"and r* = 0 in {int((r_star == 0).where(exact).sum())} of them: r* = 0 means that "
+            f"and r* = 0 in {int((r_star == 0).where(exact).sum()) or 'none'} of them: r* = 0 means that "
             "recovery would stay exact with the noise doubled."
         )
 
@@ -191,10 +193,8 @@ def _rates(review: Review) -> Iterator[str]:
         if np.isinf(constant.values[0]):
             text = f"{law}: over {cells}, the mean {name} does not fall with the signal"
         else:
-            text = (
-                f"{law}: the mean {name} falls as exp(−signal/C) with C = {with_interval(constant)} "
-                f"(R² = {number(fit.r_squared.item(), 2)} over {cells})"
-            )
+            text = f"{law}: a fit of exp(−signal/C) to the mean {name} in {cells} gives C = "
+            text += f"{with_interval(constant)} (R² = {number(fit.r_squared.item(), 2)})"
         if censored := int(fit.censored.sum()):
             text += f", leaving out {count(censored, 'censored cell')} with no error"
         covering = fit.covering_constant.item()

@@ -10,6 +10,7 @@ import xarray as xr
 
 from sdpstudy.analysis import grid
 from sdpstudy.analysis.review import Review
+from sdpstudy.analysis.wording import listing
 
 _ROWS_AT_ONCE = 200_000
 _STATUS = np.array(["not run", "done", "not converged", "failed", "skipped"], object)
@@ -123,8 +124,8 @@ def all_tables(review: Review) -> list[Table]:
         groups.setdefault(own, []).append(str(name))
     for own, names in groups.items():
         shown = [name for name in names if _is_shown(review, name)] or names
-        by = "".join(f" and {dim}" for dim in own)
-        add("_by_".join(["means", *own]), f"Means by cell{by}.", review.summary[names], shown)
+        name = "means" + "_by_" * bool(own) + "_".join(own)
+        add(name, f"Means by {listing(['cell', *own])}.", review.summary[names], shown)
     caption = "Each score after the SDP less the same before it, paired by draw."
     add("stage_differences", caption, review.stage_differences)
     shown = ["verdict", "measured", "bound_value", "looseness", "draws_past_bound", "draws_tested"]

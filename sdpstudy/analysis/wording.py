@@ -63,6 +63,10 @@ def count(amount: Any, noun: str) -> str:
     return f"{int(amount):,} {noun}{'' if amount == 1 else 's'}"
 
 
+def mean_of(name: str) -> str:
+    return f"{'average' if name.startswith('mean') else 'mean'} {name}"
+
+
 def listing(items: Iterable[Any]) -> str:
     *most, last = map(str, items)
     return f"{', '.join(most)} and {last}" if most else last

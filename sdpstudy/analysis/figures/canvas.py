@@ -6,8 +6,9 @@ formula parser would take most of a report's time.
 
 import io
 import math
+import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -126,7 +127,7 @@ class Canvas:
     def label(self, index: int, x: str, y: str, title: str = "", outer: bool = False) -> None:
         """Name a panel's axes. With `outer`, only panels on the figure's edge show them."""
         panel = self.panels[index]
-        panel.set_title(plain(title))
+        panel.set_title(plain(textwrap.fill(title, int((self.width + 0.15) / _CHARACTER))))
         if outer and index + self.columns < len(self.panels):
             panel.tick_params(labelbottom=False)
             panel.xaxis.set_label_coords(0, 0)  # spares matplotlib the search for a place
@@ -136,7 +137,9 @@ class Canvas:
             panel.tick_params(labelleft=False)
             panel.yaxis.set_label_coords(0, 0)
         else:
-            panel.set_ylabel(plain(y), labelpad=2)
+            room = max(int(self.boxes[index][3] / _CHARACTER), 16)
+            lines = [textwrap.fill(line, room, break_long_words=False) for line in y.splitlines()]
+            panel.set_ylabel(plain("\n".join(lines)), labelpad=2)
 
     def colour_bar(
         self, colours: ScalarMappable, name: str, box: Sequence[float], above: bool = False
@@ -147,9 +150,12 @@ class Canvas:
             (x, y + height + 0.26, width, 0.08) if above else (x + width + 0.07, y, 0.08, height)
         )
         bar = self.figure.colorbar(colours, self.add(*place), location="top" if above else "right")
-        bar.set_label(plain(name), labelpad=3)
+        room = int((width if above else height) / _CHARACTER) + 2
+        bar.set_label(plain(textwrap.fill(name, max(room, 16))), labelpad=3)
         is_log = isinstance(colours.norm, mpl.colors.LogNorm)
-        set_ticks(bar.long_axis, *colours.get_clim(), is_log)
+        set_ticks(bar.ax.xaxis if above else bar.ax.yaxis, *colours.get_clim(), is_log)
+        if above and width < 1.5:
+            bar.ax.locator_params(nbins=3)
 
     def legend(self, entries: dict[str, Artist]) -> None:
         if entries:
@@ -177,7 +183,7 @@ def set_ticks(axis: Axis, low: float, high: float, is_log: bool = False) -> None
             ticker.FixedLocator(ticks[(ticks >= low) & (ticks <= high)].tolist())
         )
     else:
-        axis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     axis.set_minor_locator(ticker.NullLocator())
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: tick_text(value, is_log)))
 
@@ -190,23 +196,27 @@ def tick_text(value: float, is_log: bool = False) -> str:
     return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}".replace("-", "−")
 
 
-def spans_decades(values: np.ndarray) -> bool:
-    """Whether a log scale shows these means best: nearly all positive, and widely spread."""
+def spans_decades(values: np.ndarray, attrs: Mapping) -> bool:
+    """Whether a log scale shows these means best: errors, nearly all positive, widely spread."""
     values = values[np.isfinite(values)]
-    if not values.size or values.min() < -1e-9 * abs(values.max()):
+    if not values.size or attrs.get("better") == "higher" or values.min() < -1e-9 * values.max():
         return False
-    small = np.quantile(values, 0.15)
-    return bool(small > 1e-6 * values.max() and values.max() > 20 * small)
+    smallest, small = np.quantile(values, [0, 0.15]) / (values.max() or 1)
+    return bool(1e-5 < small < 1 / 20 or 1e-5 < smallest < 1 / 50)
 
 
-def set_scale(panel: Axes, which: str, values: np.ndarray, scale: str = "linear") -> tuple:
+def set_scale(
+    panel: Axes, which: str, values: np.ndarray, scale: str = "linear", typical: float | None = None
+) -> tuple:
     """Fit the axis `which` to the finite values, and return its limits.
 
-    The scale "symlog" is logarithmic but keeps a place for 0, where it puts negligible values.
+    The scale "symlog" is logarithmic but keeps a place for 0, where it puts values that are
+    negligible beside `typical`, by default the largest.
     """
     values = values[np.isfinite(values)]
     axis, options = getattr(panel, f"{which}axis"), {}
-    sizeable = values[values > 1e-7 * values.max(initial=0)]
+    negligible = 1e-5 * (typical or values.max(initial=0)) if scale == "symlog" else 0
+    sizeable = values[values > negligible]
     if scale == "linear" or not sizeable.size:
         scale = "linear"
         low, high = (values.min(), values.max()) if values.size else (0, 1)

@@ -21,10 +21,7 @@ def error_against_fixed_point(review: Review) -> Plate | None:
     if "r_star" not in table:
         return None
     page = Canvas(2, 2, gap=(0.75, 0), aspect=0.9)
-    # Where recovery is exact, what is left of the excess risk is solver error.
-    error = table.error_quantile
-    error = error.where(~(error < 1e-4 * table.r_star.sel(statistic="estimate").max()), 0)
-    pairs = ((table.r_star, error), (table.global_bound, table.r_star))
+    pairs = ((table.r_star, table.error_quantile), (table.global_bound, table.r_star))
     for index, (panel, (x, y)) in enumerate(zip(page.panels, pairs, strict=True)):
         _scatter(panel, x, y)
         page.label(index, x.long_name, y.long_name)
@@ -64,10 +61,8 @@ def localized_complexity(curve: Any, bracket: Any, excess_risk: float | None = N
     page = Canvas(1, 1, widest=4.2, aspect=0.68, top=0.1)
     panel = page.panels[0]
     end = max(curve.radius.max(), 1.15 * bracket.upper)
-    radius, lower, upper = (
-        np.append(z, last) for z, last in
-        ((curve.radius, end), (curve.lower, curve.lower[-1]), (curve.upper, bracket.global_complexity))
-    )  # fmt: skip
+    radius, lower = np.append(curve.radius, end), np.append(curve.lower, curve.lower[-1])
+    upper = np.append(curve.upper, bracket.global_complexity)
     panel.fill_between(radius, lower, upper, color=COLOURS[0], alpha=0.3, linewidth=0)
     panel.plot(radius, lower, color=COLOURS[0], label="φ(r)")
     panel.plot([0, end], [0, end / 2], "k-", linewidth=0.8, label="r/2")

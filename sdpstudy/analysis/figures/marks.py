@@ -20,7 +20,12 @@ from sdpstudy.analysis.review import Review
 
 _EMPTY = "#d0d0d0"
 _CONTOUR_POINTS = 36
-HALO: Any = [patheffects.withStroke(linewidth=2.6, foreground="white")]
+# A solid white line beneath, so that a line shows on dark tiles too.
+HALO: Any = [
+    patheffects.withStroke(
+        linewidth=2, foreground="white", dashes={"dash_offset": 0, "dash_list": None}
+    )
+]
 
 
 def longest_axes(review: Review) -> list[str]:
@@ -29,19 +34,31 @@ def longest_axes(review: Review) -> list[str]:
     return sorted(review.axes, key=lambda x: (x not in numeric, -review.results.sizes[x]))
 
 
-def map_axes(review: Review) -> list[str]:
+def map_axes(review: Review, fewest: int = 4) -> list[str]:
     """The horizontal and vertical axes of heat maps, if two numeric axes are long enough."""
-    pair = [axis for axis in longest_axes(review)[:2] if review.results.sizes[axis] >= 4]
+    pair = [axis for axis in longest_axes(review)[:2] if review.results.sizes[axis] >= fewest]
     pair = [axis for axis in phases.numeric_axes(review.results) if axis in pair]
     return pair if len(pair) == 2 else []
 
 
-def held_fixed(review: Review, free: list[str], most_panels: int = 1) -> dict[str, Any]:
-    """Middle values for as few of the other axes as leaves at most this many combinations."""
+def curve_axis(review: Review) -> str:
+    """The axis that curves run along: the first in the study's order that is long enough."""
+    long = [x for x in phases.numeric_axes(review.results) if review.results.sizes[x] >= 3]
+    return (map_axes(review) or long or longest_axes(review))[0]
+
+
+def held_fixed(
+    review: Review, free: list[str], most_panels: int = 1, merit: xr.DataArray | None = None
+) -> dict[str, Any]:
+    """Values for as few of the other axes as leaves at most this many combinations.
+
+    They pick the slice with the most `merit`, by default the most finished trials.
+    """
     others, fixed = [axis for axis in longest_axes(review) if axis not in free], []
     while others and np.prod([review.results.sizes[axis] for axis in others]) > most_panels:
         fixed.append(others.pop(0))
-    return grid.middle(review.results, [axis for axis in review.axes if axis in fixed])
+    merit = review.counts.finished if merit is None else merit
+    return grid.middle(merit, [axis for axis in review.axes if axis in fixed])
 
 
 def at(fixed: Mapping[str, Any]) -> str:
@@ -53,6 +70,7 @@ def title(review: Review, point: Mapping[str, Any]) -> str:
     return ", ".join(
         wording.cell({dim: value}) if dim in review.axes else str(value)
         for dim, value in point.items()
+        if review.results.sizes.get(dim) != 1
     )
 
 
@@ -62,7 +80,7 @@ def colour_scale(values: np.ndarray, attrs: Mapping, log: bool | None = None) ->
     low, high = (finite.min(), finite.max()) if finite.size else (0, 1)
     if attrs.get("kind") == "rate":
         norm = Normalize(0, 1)
-    elif (canvas.spans_decades(values) if log is None else log) and high > 0:
+    elif (canvas.spans_decades(values, attrs) if log is None else log) and high > 0:
         norm = LogNorm(finite[finite > 1e-6 * high].min(), high)
     else:
         norm = Normalize(low, high if high - low > 1e-9 * abs(high) else low + (abs(low) or 1))
@@ -82,15 +100,15 @@ def heat_map(panel: Axes, values: xr.DataArray, pair: list[str], colours: Scalar
         rasterized=tiles.size > 2500,
     )
     for axis, dim in zip((panel.xaxis, panel.yaxis), pair, strict=True):
-        _label_positions(axis, values[dim].values.tolist(), 5)
+        _label_positions(axis, values[dim].values.tolist())
     panel.set_autoscale_on(False)
 
 
-def _label_positions(axis: Any, labels: list, most: int) -> None:
+def _label_positions(axis: Any, labels: list) -> None:
     texts = [plain(wording.label(label)) for label in labels]
-    if axis.axis_name == "x" and max(map(len, texts)) > 4:
-        most -= 1
-    step = -(-len(labels) // most)
+    across, down = axis.axes.get_position().size * axis.axes.figure.get_size_inches()
+    room = across / (0.06 + 0.058 * max(map(len, texts))) if axis.axis_name == "x" else down / 0.18
+    step = -(-len(labels) // int(np.clip(room, 2, 7)))
     # Of the evenly spaced choices, the one with the shortest labels: 0.2, 0.4 and not 0.15, 0.35.
     start = min(range(step), key=lambda first: np.mean([len(text) for text in texts[first::step]]))
     axis.set_ticks(range(start, len(labels), step), texts[start::step])
@@ -143,7 +161,7 @@ def curve_positions(panel: Axes, axis: xr.DataArray) -> np.ndarray:
     """Scale the horizontal axis for these grid values, and return where they lie on it."""
     x = axis.values
     if x.dtype.kind not in "iuf":
-        _label_positions(panel.xaxis, x.tolist(), 8)
+        _label_positions(panel.xaxis, x.tolist())
         panel.set_xlim(-0.5, len(x) - 0.5)
         return np.arange(len(x))
     is_geometric = x[0] > 0 and x[-1] >= 8 * x[0] and x[-1] - x[-2] > 3 * (x[1] - x[0])
@@ -154,7 +172,9 @@ def curve_positions(panel: Axes, axis: xr.DataArray) -> np.ndarray:
 
 
 def series_style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+    """The first series, which is usually the SDP, stays on top where they coincide."""
+    colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
+    return {"color": colour, "marker": marker, "zorder": 2 + 1 / (index + 3)}
 
 
 def curve(panel: Axes, x: np.ndarray, interval: xr.DataArray, **style: Any) -> Artist:

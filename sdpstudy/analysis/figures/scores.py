@@ -1,9 +1,11 @@
 """Figures of means over the grid: heat maps where it has two long axes, and curves otherwise."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from sdpstudy.analysis import grid, phases, wording
@@ -24,6 +26,8 @@ from sdpstudy.analysis.scores import has_stages
 from sdpstudy.analysis.wording import symbol
 
 _MOST_PANELS = 12
+_TRANSITION: Any = {"marker": "D", "ls": "", "ms": 4.5, "mec": "white", "mew": 0.6, "zorder": 3}
+_TRANSITION_KEY = {"measured transition": Line2D([], [], color=COLOURS[1], **_TRANSITION)}
 _BARS = "Bars are 95% intervals."
 
 
@@ -62,13 +66,14 @@ def score_maps(review: Review, output: str, log: bool | None = None) -> Plate | 
     bottom = page.boxes[-1][1]
     page.colour_bar(colours, name, (x, bottom, width, top + height - bottom))
     page.legend(keys)
-    caption = f"Mean {name} in each cell." + " Lines are predicted thresholds." * bool(keys)
+    caption = wording.sentence(f"{wording.mean_of(name)} in each cell")
+    caption += " Lines are predicted thresholds." * bool(keys)
     return Plate(output, caption + _grey(means) + marks.at(fixed), page.figure)
 
 
 @styled
 def score_curves(review: Review, output: str) -> Plate | None:
-    """An output's mean along the longest axis, with a line for each label.
+    """An output's mean along one axis, with a line for each label.
 
     An output `cut` is drawn together with those named like `observed_cut`.
     """
@@ -80,7 +85,7 @@ def score_curves(review: Review, output: str) -> Plate | None:
         names = xr.DataArray(list(map(review.long_name, family)), dims="statistic_of")
         means = xr.concat([review.summary[member] for member in family], names)
         name = family[0].replace("_", " ")
-    return curve_plate(review, family[0], {name: means}, f"Mean {name}.")
+    return curve_plate(review, family[0], {name: means}, wording.sentence(wording.mean_of(name)))
 
 
 @styled
@@ -145,25 +150,22 @@ def phase_diagram(review: Review) -> Plate | None:
         caption += (
             f", and of r̂ = 0. The fixed point r* is 0 where the second rate reaches {level:g}"
         )
-    if not marks.map_axes(review):
-        return curve_plate(review, "phase_diagram", shown, caption + ".")
-    return map_plate(review, "phase_diagram", shown, caption + ".", events)
+    plate = map_plate if marks.map_axes(review, 3) else curve_plate
+    return plate(review, "phase_diagram", shown, caption + ".", events)
 
 
 def map_plate(
     review: Review, name: str, shown: dict, caption: str, events: Sequence[str] = ()
 ) -> Plate:
     """A heat map and a colour bar for each quantity. `events` adds thresholds and transitions."""
-    pair = marks.map_axes(review)
-    fixed = marks.held_fixed(review, pair)
+    pair = marks.map_axes(review, 3)
+    first = estimate_of(next(iter(shown.values())))
+    fixed = marks.held_fixed(review, pair, merit=(first > 0) & (first < 1) if events else None)
     contours = marks.threshold_contours(review, pair, fixed) if events else {}
     keys = marks.threshold_keys(list(contours))
-    dot = {"color": COLOURS[1], "marker": "o", "ls": "", "ms": 4.5, "mec": "white", "mew": 0.6}
-    if events:
-        keys["measured transition, with 95% interval"] = Line2D([], [], **dot)
-    columns = 2 if len(shown) == 4 else 3
+    keys |= _TRANSITION_KEY if events else {}
     page = Canvas(
-        len(shown), columns, gap=(1.2, 0.5), right=0.75, top=0.12, widest=2.8, legend=list(keys)
+        len(shown), 2, gap=(1.2, 0.5), right=0.75, top=0.12, widest=2.8, legend=list(keys)
     )
     for index, (label, interval) in enumerate(shown.items()):
         panel, means = page.panels[index], estimate_of(interval.sel(fixed))
@@ -178,32 +180,28 @@ def map_plate(
             order = slice(None, None, 1 if along == pair[0] else -1)
             estimate, lower, upper = ((z, across)[order] for z in crossings)
             marks.segments(panel, *lower, *upper, color=COLOURS[1], path_effects=marks.HALO)
-            panel.plot(*estimate, **dot)
+            panel.plot(*estimate, color=COLOURS[1], **_TRANSITION)
     page.legend(keys)
-    first = estimate_of(next(iter(shown.values())).sel(fixed))
-    return Plate(name, caption + _grey(first) + marks.at(fixed), page.figure)
+    return Plate(name, caption + _grey(first.sel(fixed)) + marks.at(fixed), page.figure)
 
 
 def _crossings(review: Review, pair: list, fixed: dict, event: str) -> tuple[str, np.ndarray]:
     """The axis of the transitions, and their estimates and ends as positions on a heat map."""
-    table = review.transitions
-    if table.along in pair:
-        table = table.sel(fixed)
-    else:
-        table = phases.transitions(
-            review.results.sel(fixed), table.failure_probability, review.model
-        )
+    along = review.transitions.along
+    table = review.transitions_along(along if along in pair else pair[0]).sel(fixed)
     measured = table.transition.sel(event=event)
     measured = measured.where(estimate_of(measured).notnull()).transpose("statistic", ...)
     return table.along, marks.tile_position(review.results[table.along], measured.values[:3])
 
 
-def curve_plate(review: Review, name: str, shown: dict, caption: str) -> Plate:
-    """Curves along the longest axis. Labels are lines and other axes are panels; without labels,
+def curve_plate(
+    review: Review, name: str, shown: dict, caption: str, events: Sequence[str] = ()
+) -> Plate:
+    """Curves along one axis. Labels are lines and other axes are panels; without labels,
     the other axes are lines. A grid with no axis gets a dot for each label."""
     if not review.axes:
         return Plate(name, f"{caption} {_BARS}", dot_canvas(review, shown).figure)
-    along, first = marks.longest_axes(review)[0], next(iter(shown.values()))
+    along, first = marks.curve_axis(review), next(iter(shown.values()))
     own = [str(dim) for dim in first.dims if dim not in (*review.axes, "statistic")]
     fixed = marks.held_fixed(review, [along], _MOST_PANELS if own else len(COLOURS))
     others = [axis for axis in review.axes if axis not in (along, *fixed)]
@@ -214,29 +212,48 @@ def curve_plate(review: Review, name: str, shown: dict, caption: str) -> Plate:
     crossed = [] if predicted is None else [x for x in predicted.sel(fixed) if x.notnull().any()]
     keys = marks.threshold_keys([threshold.prediction.item() for threshold in crossed])
     names = [marks.title(review, line) for line in lines]
+    measured = []
+    if events and along in phases.numeric_axes(review.results):
+        table = review.transitions_along(along).sel(fixed)
+        measured = [table.transition.sel(event=event) for event in events]
+        keys |= _TRANSITION_KEY
 
     count = len(shown) * len(facets)
     gap = (0.7, 0.55) if len(shown) > 1 else (0.15, 0.35)
     legend = [*filter(None, names), *keys]
-    page = Canvas(count, 2 if count == 4 else 3, gap=gap, left=0.65, legend=legend)
+    page = Canvas(
+        count, 2 if count == 4 or len(shown) > 1 else 3, gap=gap, left=0.65, legend=legend
+    )
     entries = {}
     for index, panel in enumerate(page.panels):
         label, means = list(shown.items())[index // len(facets)]
         facet, means = facets[index % len(facets)], means.sel(fixed)
         x = marks.curve_positions(panel, means[along])
-        is_log = means.attrs.get("kind") != "rate" and spans_decades(estimate_of(means).values)
-        set_scale(panel, "y", marks.with_ends(means, is_log), "symlog" if is_log else "linear")
+        _scale_means(panel, means)
         for number, line in enumerate(lines):
             style = marks.series_style(number)
             entries[names[number]] = marks.curve(panel, x, means.sel(facet | line), **style)
+            if measured and np.isfinite((ends := measured[index].sel(line).values)[0]):
+                level, ends = measured[index].crossed_level.item(), np.clip(ends, x[0], x[-1])
+                marks.segments(panel, ends[1], level, ends[2], level, color=style["color"])
+                panel.plot(ends[0], level, color=style["color"], **_TRANSITION)
             for dash, threshold in enumerate(crossed if number == 0 or not own else ()):
                 where = threshold.sel(facet if own else line).item()
                 colour = "black" if own or len(lines) == 1 else style["color"]
                 panel.axvline(where, color=colour, ls=DASHES[dash % len(DASHES)], linewidth=0.8)
         page.label(index, symbol(along), label, marks.title(review, facet), outer=len(shown) == 1)
     page.legend({key: line for key, line in entries.items() if key} | keys)
-    thresholds = " Vertical lines are predicted thresholds." * bool(keys)
+    thresholds = " Vertical lines are predicted thresholds." * bool(crossed)
     return Plate(name, f"{caption} {_BARS}{thresholds}{marks.at(fixed)}", page.figure)
+
+
+def _scale_means(panel: Axes, means: xr.DataArray) -> None:
+    if means.attrs.get("kind") == "rate":
+        set_scale(panel, "y", np.array([0, 1]))
+    elif spans_decades(estimate_of(means).values, means.attrs):
+        set_scale(panel, "y", marks.with_ends(means, positive=True), "symlog")
+    else:
+        set_scale(panel, "y", marks.with_ends(means))
 
 
 def dot_canvas(review: Review, shown: dict, groups: Sequence[str] = ()) -> Canvas:

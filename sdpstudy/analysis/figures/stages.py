@@ -36,7 +36,7 @@ def before_and_after(review: Review, output: str | None = None) -> Plate | None:
     if not review.has(output) or not has_stages(review.results[output]):
         return None
     name, means = review.long_name(output), review.summary[output]
-    free = marks.map_axes(review) or marks.longest_axes(review)[:1]
+    free = marks.map_axes(review, 3) or ([marks.curve_axis(review)] if review.axes else [])
     fixed = marks.held_fixed(review, free)
     own = [dim for dim in grid.label_dims(review.results, output) if dim != "stage"]
     rows, means = grid.points(means, own), means.sel(fixed)
@@ -106,6 +106,7 @@ def _histogram(panel: Axes, changes: np.ndarray, reach: float) -> None:
     panel.stairs(counts, edges, fill=True, color=COLOURS[-1])
     panel.axvline(0, color="black", linewidth=0.6)
     set_ticks(panel.xaxis, -reach, reach)
+    panel.locator_params("x", nbins=3)
     panel.yaxis.set_major_locator(mpl.ticker.MaxNLocator(3, integer=True))
     panel.yaxis.tick_right()
     panel.tick_params(labelright=True)

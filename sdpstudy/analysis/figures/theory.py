@@ -19,6 +19,9 @@ from sdpstudy.analysis.figures.canvas import (
 from sdpstudy.analysis.intervals import estimate_of
 from sdpstudy.analysis.review import Review
 
+_LOOSENESS_SHOWN = 1e-2, 1e4
+_MEASURED = {"color": "black", "marker": "o"}
+_R_STAR = {"color": COLOURS[-1], "marker": "s"}
 _VERDICT_STYLES = {
     bounds.NOT_CONTRADICTED: {"color": COLOURS[0], "marker": "o", "mfc": "none", "mew": 0.6},
     bounds.VACUOUS: {"color": COLOURS[-1], "marker": "s", "mfc": "none", "mew": 0.6},
@@ -28,44 +31,45 @@ _VERDICT_STYLES = {
 
 @styled
 def bound_curves(review: Review) -> Plate | None:
-    """For each bounded quantity, its measured quantile and its bounds along the longest axis."""
+    """For each bounded quantity, its measured quantile and its bounds along one axis."""
     if not review.axes or not review.verdicts.bound.size:
         return None
-    along = marks.longest_axes(review)[0]
-    fixed = marks.held_fixed(review, [along])
+    along = marks.curve_axis(review)
+    fixed = marks.held_fixed(review, [along], merit=review.verdicts.bound_value.notnull())
     table = review.verdicts.sel(fixed)
     groups: dict[tuple, list] = {}
     for name in table.bound.values:
         bound = table.sel(bound=name)
-        if np.isfinite(bound.bound_value).any():
+        is_rate = review.results[bound.quantity.item()].attrs.get("kind") == "rate"
+        if np.isfinite(bound.bound_value).any() and not is_rate:
             key = tuple(bound[key].item() for key in ("quantity", "side", "bounded_label"))
             groups.setdefault(key, []).append(bound)
     if not groups:
         return None
 
-    page = Canvas(len(groups), 1, gap=(0, 0.15), left=0.7, right=2.9, top=0.1, aspect=0.48)
+    page = Canvas(len(groups), 1, gap=(0, 0.15), left=0.85, right=2.75, top=0.1, aspect=0.48)
     for index, ((quantity, side, label), members) in enumerate(groups.items()):
         panel, measured = page.panels[index], members[0].measured
         for bound in members[1:]:
             measured = measured.where(estimate_of(measured).notnull(), bound.measured.variable)
         level = 1 - review.failure_probability if side == "upper" else review.failure_probability
         curves = {f"measured, {level:g} quantile": measured}
-        extra = {"excess_risk": "r_star", "fixed_point": "global_bound"}.get(quantity)
-        if extra in review.fixed_points:
-            curves[f"measured {review.fixed_points[extra].long_name}"] = review.fixed_points[
-                extra
-            ].sel(fixed)
+        if "r_star" in review.fixed_points and side == "upper":
+            r_star = review.fixed_points.r_star.sel(fixed)
+            if quantity == "fixed_point":
+                curves.clear()
+            if quantity in ("excess_risk", "fixed_point"):
+                curves[f"measured {r_star.long_name}"] = r_star
         values = np.concatenate(
             [*(estimate_of(z).values for z in curves.values()), *(b.bound_value for b in members)]
         )
         x = marks.curve_positions(panel, table[along])
+        typical = np.nanmax(estimate_of(measured).values, initial=0)
         is_wide = side == "upper" and np.nanmin(values) >= -1e-6 * np.nanmax(values)
-        set_scale(panel, "y", values, "symlog" if is_wide else "linear")
+        set_scale(panel, "y", values, "symlog" if is_wide else "linear", typical)
         lines = {
-            name: marks.curve(panel, x, interval, color=colour, marker=marker)
-            for (name, interval), colour, marker in zip(
-                curves.items(), COLOURS[-2:], "os", strict=False
-            )
+            name: marks.curve(panel, x, interval, **_R_STAR if "r*" in name else _MEASURED)
+            for name, interval in curves.items()
         }
         for number, bound in enumerate(members):
             style = {
@@ -77,7 +81,7 @@ def bound_curves(review: Review) -> Plate | None:
         names = [plain(textwrap.fill(name, 42)) for name in lines]
         panel.legend(list(lines.values()), names, loc="center left", bbox_to_anchor=(1.01, 0.5))
         name = "fixed point r̂" if quantity == "fixed_point" else review.long_name(quantity)
-        name = textwrap.fill(f"{name} ({label})" if label else name, 26)
+        name += f" ({label})" if label and review.results.sizes.get("algorithm") != 1 else ""
         page.label(index, wording.symbol(along), name, outer=True)
     caption = (
         f"Each bound beside the quantity that it bounds, at Δ = {review.failure_probability:g}. A "
@@ -94,7 +98,8 @@ def bound_looseness(review: Review) -> Plate | None:
     names = review.verdicts.bound.values
     verdict = review.verdicts.verdict.values.reshape(len(names), -1)
     looseness = estimate_of(review.verdicts.looseness).values.reshape(verdict.shape)
-    drawn = np.isin(verdict, bounds.TESTED) & (looseness < 1e7)
+    drawn = np.isin(verdict, bounds.TESTED) & np.isfinite(looseness)
+    looseness = np.clip(looseness, *_LOOSENESS_SHOWN)
     rows = drawn.any(1)
     if not rows.any():
         return None
@@ -111,7 +116,7 @@ def bound_looseness(review: Review) -> Plate | None:
         legend=bounds.TESTED,
     )
     panel = page.panels[0]
-    set_scale(panel, "x", np.append(looseness[drawn], 1), "symlog")
+    set_scale(panel, "x", np.append(looseness[drawn], 1), "log")
     y = np.arange(len(names))[:, None] + np.linspace(-0.3, 0.3, verdict.shape[1] + 2)[1:-1]
     lines = {}
     for kind, style in _VERDICT_STYLES.items():
@@ -126,7 +131,8 @@ def bound_looseness(review: Review) -> Plate | None:
     caption = (
         "The factor by which each bound could be tightened and still hold on "
         f"{100 * (1 - review.failure_probability):g}% of the draws, one point a cell. Cells where "
-        "the quantity is 0 are left out. For a lower bound the ratio is inverted."
+        "the quantity is 0 are left out, and the scale stops at 0.01 and 10⁴. For a lower bound "
+        "the ratio is inverted."
     )
     return Plate("looseness", caption, page.figure)
 
