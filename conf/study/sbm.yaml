@@ -3,7 +3,7 @@ defaults:
   - override /model: community
 description: "Community detection across the exact-recovery threshold, beside spectral methods."
 grid:
-  n: 150
+  n: 300
   k: 2
   scaling: logarithmic
   a: [4, 5, 6, 8, 10, 12, 16, 22, 28]

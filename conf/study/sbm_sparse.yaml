@@ -3,7 +3,7 @@ defaults:
   - override /model: community
 description: "Community detection at bounded degree, across the detection threshold."
 grid:
-  n: 300
+  n: 600
   k: 2
   scaling: sparse
   a: ${range:4,16,2}

@@ -6,14 +6,14 @@ import argparse
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="sdpstudy check",
+        usage="%(prog)s +study=NAME_OR_FILE [OVERRIDE ...]",
         description="Check a study's model against what the runner and the theory assume of it.",
     )
-    parser.add_argument("study", nargs="+", help="+study=NAME or +study=FILE.yaml, and overrides")
-    arguments = parser.parse_args(argv)
+    _, arguments = parser.parse_known_args(argv)
 
     from sdpstudy.study.config import load_study
 
-    cells = list(load_study(arguments.study).cells())
+    cells = list(load_study(arguments).cells())
 
     from sdpstudy.problems.contract import check_model
 

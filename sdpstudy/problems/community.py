@@ -114,6 +114,9 @@ class CommunityBlockModel(SdpModel):
         found = [kmeans(points, self.k, streams("rounding")) for points in embeddings]
         return scores.label_scores(draw.truth, found)
 
+    def memory_bytes(self) -> float:
+        return 130.0 * self.n**2
+
     def degeneracy(self) -> str | None:
         return (
             "no signal: p ≤ q, so the communities are not the oracle" if self.p <= self.q else None

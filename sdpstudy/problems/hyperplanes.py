@@ -19,13 +19,17 @@ def best_hyperplane_cut(
     factor: np.ndarray, graph: Any, rng: np.random.Generator, count: int = 1000
 ) -> np.ndarray:
     """The sides, ±1, of the heaviest among `count` random hyperplane cuts of the factor's rows."""
+    from scipy.linalg.blas import strmm
+
     n, rank = factor.shape
     rows, graph = factor.astype(np.float32), graph.astype(np.float32)
     best, least = np.ones(n, np.float32), math.inf
     normals = rng.standard_normal((count, rank), dtype=np.float32)
     for batch in np.array_split(normals, min(count, math.ceil(count * n / BATCH_ENTRIES))):
-        cuts = _distinct(batch @ rows.T > 0).T.astype(np.float32, order="C") * 2 - 1
-        uncut = np.einsum("ij,ij->j", cuts, graph @ cuts)
+        cuts = (2 * _distinct(batch @ rows.T > 0).astype(np.int8) - 1).T.astype(np.float32)
+        # Of a symmetric matrix, one triangle ranks the cuts as well as both, in half the time.
+        pulls = strmm(1, graph.T, cuts) if isinstance(graph, np.ndarray) else graph @ cuts
+        uncut = np.einsum("ij,ij->j", cuts, pulls)
         if uncut.min() < least:
             best, least = cuts[:, uncut.argmin()], uncut.min()
     return best.astype(int)

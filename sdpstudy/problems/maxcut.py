@@ -74,8 +74,8 @@ class MaskedMaxCut(SdpModel):
             Output("nodes", "nodes"),
             Output("absolute_weight", "sum of absolute entries of the full graph"),
             Output("squared_weight", "sum of squared entries of the full graph"),
-            Output("smallest_weight", "smallest edge weight"),
-            Output("largest_weight", "largest edge weight"),
+            Output("smallest_weight", "smallest entry of the full graph"),
+            Output("largest_weight", "largest entry of the full graph"),
         )
 
     def score(self, draw: Draw, solution: Solution, streams: Streams) -> Mapping[str, ArrayLike]:
@@ -92,12 +92,13 @@ class MaskedMaxCut(SdpModel):
             values["ari"] = [scores.adjusted_rand_index(halves, (sides + 1) // 2)]
         return {**values, **_describe(draw.truth)}
 
+    def memory_bytes(self) -> float:
+        return 100.0 * self.n**2
+
     def degeneracy(self) -> str | None:
         return "the graph is complete, so the oracle is not unique" if self.eta == 1 else None
 
     def bounds(self, draws: Draws, failure_probability: float) -> Sequence[Bound]:
-        if not np.isfinite(draws["sdp_value"]).any():
-            return ()
         return (
             *theory.printed_bounds(draws, self.delta),
             *theory.global_bounds(draws, self.delta, failure_probability),
@@ -150,7 +151,9 @@ class FixedGraphMaxCut(MaskedMaxCut):
         return [output for output in super().scores() if output.name != "ari" or not self.path]
 
     def memory_bytes(self) -> float:
-        return 64.0 * (self.n if self.path is None else _read(*self._file).shape[0]) ** 2
+        if self.path is None:
+            return super().memory_bytes()
+        return 64.0 * _read(*self._file).shape[0] ** 2
 
     def degeneracy(self) -> str | None:
         if self.path is not None and Path(self.path).is_file():
@@ -207,22 +210,25 @@ def _with_oracle(matrix: Any, halves: np.ndarray | None) -> FullGraph:
 
 
 def _is_optimal(graph: np.ndarray, sides: np.ndarray) -> bool:
-    """Whether xxᵀ is the SDP's one solution: whether its dual matrix is definite beyond x."""
+    """Whether xxᵀ solves the SDP: whether its dual matrix is semidefinite, up to rounding."""
     from scipy.linalg.lapack import dpotrf
 
-    dual = graph + np.outer(sides, sides) - np.diag(sides * (graph @ sides) + 1e-6)
+    dual = graph.copy()
+    np.fill_diagonal(dual, 1e-8 - sides * (graph @ sides))
     return dpotrf(dual.T, overwrite_a=True, clean=False)[1] == 0
 
 
 def _describe(full: FullGraph) -> dict[str, float]:
     """What the bounds need to know of the full graph."""
+    from sdpstudy.sdp.matrices import entries
+
     graph = full.matrix
-    weights = graph[graph != 0] if isinstance(graph, np.ndarray) else graph.data
+    weights = entries(graph).ravel()
     return {
         "sdp_value": float(weights.sum() - (graph * full.oracle).sum()) / 4,
         "nodes": graph.shape[0],
         "absolute_weight": np.abs(weights).sum(),
         "squared_weight": weights @ weights,
-        "smallest_weight": weights.min(),
-        "largest_weight": weights.max(),
+        "smallest_weight": weights.min(initial=0),
+        "largest_weight": weights.max(initial=0),
     }

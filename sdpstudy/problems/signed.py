@@ -127,6 +127,9 @@ class SignedBlockModel(SdpModel):
             )
         }
 
+    def memory_bytes(self) -> float:
+        return 130.0 * self.n**2
+
     def degeneracy(self) -> str | None:
         if self.density == 0 or self.p <= self.q:
             return "no signal: signs are no more often positive inside clusters than across"

@@ -59,7 +59,6 @@ class Synchronization(SdpModel):
         n, rng = self.n, streams("graph")
         angles = rng.uniform(0, 2 * math.pi, n)
         oracle = np.outer(np.exp(1j * angles), np.exp(-1j * angles))
-        oracle = (oracle + oracle.conj().T) / 2  # exactly Hermitian, whatever the rounding
         pairs = np.flatnonzero(np.tri(n, k=-1, dtype=bool))
         pairs = pairs[rng.random(len(pairs)) < self.p]
         offsets = oracle.ravel()[pairs] * self.noise(len(pairs), rng)
@@ -94,6 +93,9 @@ class Synchronization(SdpModel):
             "vector_error": [scores.vector_error(np.exp(1j * draw.truth), v) for v in vectors],
             "noise_norm": lanczos.operator_norm(noise.dot, self.n, np.complex64),
         }
+
+    def memory_bytes(self) -> float:
+        return 160.0 * self.n**2
 
     def degeneracy(self) -> str | None:
         # Below this the excess risk is lost in the solver's tolerance.

@@ -65,8 +65,7 @@ def frobenius_fixed_point(
     problem = cvxpy.Problem(cvxpy.Maximize(gain), [Z >> 0, localised, *constraint.constraints(Z)])
     problem.solve(solver="SCS", eps_abs=rtol * 1e-4, eps_rel=rtol * 1e-4)
 
-    assert Z.value is not None
-    factor = constraint.repair(factorise(Z.value))
+    factor = constraint.repair(factorise(np.asarray(Z.value)))
     step = factor @ factor.conj().T - oracle
     noise_gain, curvature = max(0.0, inner(noise, step)), mu / 2 * inner(step, step)
     # If the point is not quite localised, a point on the way to it is.

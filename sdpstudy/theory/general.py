@@ -27,7 +27,8 @@ def localisation_bounds(draws: Draws) -> list[Bound]:
     if "fixed_point" not in draws:
         return []
     source = "sharpens Theorem 1"
-    slack = 2 * objective_error(draws)
+    # An r̂ under about 1e-5 of the objective is stored as 0.
+    slack = 2 * objective_error(draws) + 1e-5 * np.abs(draws["objective_bound"])
     return [
         Bound(
             "E ≤ r̂/2", "excess_risk", draws["fixed_point"] / 2, 0, source, "derived", slack=slack

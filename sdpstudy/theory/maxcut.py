@@ -21,7 +21,7 @@ def rounding_bounds(draws: Draws, failure_probability: float) -> list[Bound]:
     With E(Ẑ) for r*(Δ) it holds on every draw. Both assume that no weight is negative.
     """
     relaxation = draws["sdp_value"]
-    unmet = "no negative weight" if np.nanmin(draws["smallest_weight"]) < 0 else None
+    unmet = "no negative weight" if np.min(draws["smallest_weight"]) < 0 else None
     bounds = [
         Bound(
             "expected cut ≤ SDP(G)",
@@ -51,10 +51,11 @@ def printed_bounds(draws: Draws, delta: float) -> list[Bound]:
     They have probability 1 - 4⁻ⁿ, and assume ½ < δ < 1 and weights of 0 or 1. Eq. (32) counts as
     vacuous unless it promises more than SDP(G)/2, which is the paper's own test.
     """
-    n = int(np.nanmax(draws["nodes"]))
+    n = int(np.max(draws["nodes"]))
     radius, failure = printed_radius(n, delta), 4.0**-n
     unmet = None if 0.5 < delta < 1 else "1/2 < δ < 1"
-    if not np.nanmin(draws["smallest_weight"]) == np.nanmax(draws["largest_weight"]) == 1:
+    within_0_and_1 = draws["smallest_weight"].min() >= 0 and draws["largest_weight"].max() <= 1
+    if not (within_0_and_1 and np.allclose(draws["squared_weight"], draws["absolute_weight"])):
         unmet = "weights of 0 or 1"
     risk, fixed_point = _extremes(draws, delta)
     return [
@@ -80,8 +81,8 @@ def global_bounds(draws: Draws, delta: float, failure_probability: float) -> lis
     risk, fixed_point = _extremes(draws, delta)
     return general.global_bounds(
         draws,
-        int(np.nanmax(draws["nodes"])),
-        float(np.nanmax(draws["squared_weight"])) * (1 - delta) / delta,
+        int(np.max(draws["nodes"])),
+        float(np.max(draws["squared_weight"])) * (1 - delta) / delta,
         _largest_noise(draws, delta),
         failure_probability,
         largest_risk=risk,
@@ -133,13 +134,13 @@ def _oracle_error(draws: Draws) -> np.ndarray:
 
 
 def _largest_noise(draws: Draws, delta: float) -> float:
-    weight = max(np.nanmax(draws["largest_weight"]), -np.nanmin(draws["smallest_weight"]))
+    weight = max(np.max(draws["largest_weight"]), -np.min(draws["smallest_weight"]))
     return float(weight) * max(1, (1 - delta) / delta) if delta < 1 else 0.0
 
 
 def _extremes(draws: Draws, delta: float) -> tuple[float, float]:
     """The most that E and r̂ can be. With no negative weight, Z = J has the largest excess risk."""
-    weight = float(np.nanmax(draws["absolute_weight"]))
-    negative = np.nanmin(draws["smallest_weight"]) < 0
-    risk = 2 * weight if negative else 4 * float(np.nanmax(draws["sdp_value"]))
+    weight = float(np.max(draws["absolute_weight"]))
+    negative = np.min(draws["smallest_weight"]) < 0
+    risk = 2 * weight if negative else 4 * float(np.max(draws["sdp_value"]))
     return risk, 4 * weight * max(1, (1 - delta) / delta)

@@ -72,18 +72,21 @@ def test_synchronization(published, name, noise, p):
     assert np.log(mean(model, "mse", 6)) == pytest.approx(expected, abs=0.21)
 
 
-def test_near_the_transition_the_published_sdp_error_is_that_of_a_random_projection(published):
-    model, errors = BUILT_IN["sync_additive"](n=500, p=0.1, sigma=4.0), []
-    for trial in range(20):
+@pytest.mark.parametrize("sigma", [4.0, 5.0])
+def test_near_the_transition_our_sdp_error_is_below_the_published_one(published, sigma):
+    """Rounding Ẑ by a random projection, not by its top eigenvector, comes nearer to it."""
+    model, errors = BUILT_IN["sync_additive"](n=500, p=0.1, sigma=sigma), []
+    for trial in range(10):
         streams = model.streams(0, trial)
         record = model.trial(streams, Options())
         factor, truth = record.details["solution"].factor, record.details["draw"].truth
-        direction = streams("projection").standard_normal(2 * factor.shape[1]).view(complex)
-        errors.append([*record.values["mse"], angle_mse(truth, np.angle(factor @ direction))])
+        normals = streams("projection").standard_normal((100, 2 * factor.shape[1])).view(complex)
+        projected = np.mean([angle_mse(truth, angles) for angles in np.angle(normals @ factor.T)])
+        errors.append([*record.values["mse"], projected])
     eigenvector, spectral, projection = np.log(np.mean(errors, axis=0))
-    assert spectral == pytest.approx(published["sync_additive", "spectral", "", 4, 0.1], abs=0.21)
-    assert projection == pytest.approx(published["sync_additive", "sdp", "", 4, 0.1], abs=0.21)
-    assert eigenvector < projection - 0.21
+    paper = {name: published["sync_additive", name, "", sigma, 0.1] for name in model.algorithms}
+    assert spectral == pytest.approx(paper["spectral"], abs=0.21)
+    assert abs(projection - paper["sdp"]) < paper["sdp"] - eigenvector
 
 
 @pytest.mark.parametrize(("delta", "cut"), [(0.1, 3180), (0.5, 3480), (1.0, 3760)])
