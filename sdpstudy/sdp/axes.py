@@ -25,22 +25,19 @@ class Axes:
     # factor @ rotation = basis · √sizes
     rotation: np.ndarray
     slack: np.ndarray
-    # The diagonal that makes the slack, Diag(diagonal) - gain, most nearly annihilate the factor.
+    # The slack is Diag(diagonal) - gain.
     diagonal: np.ndarray
 
     @classmethod
-    def of(
-        cls, factor: np.ndarray, gain: Operator, least_diagonal: np.ndarray | float = -np.inf
-    ) -> "Axes":
+    def of(cls, factor: np.ndarray, gain: Operator, diagonal: np.ndarray | None = None) -> "Axes":
         precise = factor.astype(np.result_type(factor, float))
         sizes, rotation = np.linalg.eigh(precise.conj().T @ precise)
         kept = sizes > 1e-13 * sizes[-1]
         sizes, rotation = sizes[kept], rotation[:, kept]
         basis = (precise @ (rotation / np.sqrt(sizes))).astype(factor.dtype)
         pull = gain @ basis
-        norms = (basis * basis.conj()).real @ sizes
-        diagonal = (pull * basis.conj()).real @ sizes / np.maximum(norms, 1e-30)
-        diagonal = np.maximum(diagonal, least_diagonal)
+        if diagonal is None:  # the multipliers that unit rows imply
+            diagonal = (pull * basis.conj()).real @ sizes
         slack = basis.conj().T @ (diagonal.astype(pull.real.dtype)[:, None] * basis - pull)
         return cls(basis, sizes, rotation, slack, diagonal)
 

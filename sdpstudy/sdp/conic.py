@@ -57,7 +57,7 @@ class ConicProblem:
             settings["max_iter"] = max_iterations
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "may be inaccurate"
             self.problem.solve(solver=solver.upper(), warm_start=True, **settings)
-        if self.Z.value is None:
+        if self.problem.status in (cvxpy.INFEASIBLE, cvxpy.UNBOUNDED):
             raise InputError(
                 f"{solver} finds the problem {self.problem.status}. Check that the constraints "
                 f"of {type(self.certificate.constraint).__name__} leave a non-empty, bounded set."
@@ -67,8 +67,11 @@ class ConicProblem:
     def certify(self) -> None:
         """Offer the solver's last answer to the certificate."""
         certificate = self.certificate
-        assert self.Z.value is not None
-        factor = factorise(self.Z.value)
+        if self.Z.value is None:  # stopped before it had any answer
+            certificate.offer_point(np.eye(len(self.cost)))
+            certificate.offer_bound(Dual(np.zeros(len(self.cost)), self.cost, 0.0))
+            return
+        factor = factorise(np.asarray(self.Z.value))
         repaired = certificate.constraint.repair(factor)
         violation = certificate.constraint.violation(repaired @ repaired.conj().T)
         is_linear = all(isinstance(each, Equality | Inequality) for each in self.stated)
@@ -81,7 +84,7 @@ class ConicProblem:
         if is_linear:
             certificate.offer_bound(self._lagrangian())
         else:
-            certificate.bound = self.unit * self.problem.value
+            certificate.bound = self.unit * np.asarray(self.problem.value).item()
         if not certificate.proven:
             # An infeasible point can pass the bound. That, like the violation, is still error.
             scale = max(abs(certificate.value), certificate.cost_norm)
@@ -101,12 +104,12 @@ class ConicProblem:
                 multiplier = np.maximum(multiplier, 0)
             penalty += cvxpy.sum(cvxpy.multiply(multiplier, constraint.expr))
             # Not `penalty.value`: `upper_tri` evaluates to another shape than it declares.
-            at_point += inner(multiplier, np.reshape(constraint.expr.value, constraint.shape))
+            left, right = (np.reshape(side.value, side.shape) for side in constraint.args)
+            at_point += float(np.sum(multiplier * (left - right)))
         gradient = penalty.grad[self.Z]
         gradient = np.reshape(gradient if np.isscalar(gradient) else dense(gradient), self.Z.shape)
         gradient = (gradient + gradient.T) / 2
-        assert self.Z.value is not None
-        offset = inner(gradient, self.Z.value) - at_point
+        offset = inner(gradient, np.asarray(self.Z.value)) - at_point
         return Dual(np.zeros(len(gradient)), self.cost - gradient, offset)
 
 

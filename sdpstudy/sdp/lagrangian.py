@@ -99,11 +99,12 @@ class _Iteration:
         radii = np.sqrt(weights / weights.mean())
         self.unit = float(np.linalg.norm(norms / radii**2)) / math.sqrt(n)
         self.scales = radii * real(math.sqrt(self.unit))
-        # The cost's diagonal only shifts the multipliers of the rows' norms.
+        # A diagonal entry only shifts its row's multiplier, where it does not limit the step.
+        # A positive one stays in the cost if it has to pull a short row outwards.
         self.least_multiplier = -np.inf if self.constraint.least_diagonal else 0.0
-        least = real(self.least_multiplier) - self._scaled(cost).diagonal()
-        self.own_gains = cost.diagonal() * radii**2
-        np.fill_diagonal(cost, 0)
+        shifts = np.minimum(self._scaled(cost).diagonal(), -self.least_multiplier)
+        cost.flat[:: n + 1] -= shifts
+        self.own_gains, least = shifts * radii**2, self.least_multiplier - shifts
         self.problem = Problem(cost, radii, np.float64(total), least)
 
         self.rng = np.random.default_rng(0)
@@ -128,7 +129,7 @@ class _Iteration:
             gain=centred,
             dials=np.array([1.6, 2.0], real),
         )
-        self.axes = Axes.of(factor, centred)
+        self.axes = Axes.of(factor, centred, self.variables.diagonal)
 
     def advance(self, count: int) -> None:
         """Take up to `count` steps, and fewer if the factor turns away from its axes."""
@@ -156,7 +157,7 @@ class _Iteration:
         rates = Rates(real(self.penalty), real(1 - friction), real(pace))
         curvatures = (self.penalty * curvatures).astype(real, order="C")
         self.done += take_steps(self.problem, self.variables, rates, curvatures, count)
-        self.axes = Axes.of(factor, old.gain, self.problem.least_diagonal)
+        self.axes = Axes.of(factor, old.gain, self.variables.diagonal)
 
     def point(self) -> np.ndarray:
         return self.variables.factor / self.problem.radii[:, None]
@@ -172,7 +173,10 @@ class _Iteration:
         value = self._objective(self.point())
         repaired = self._objective(self.constraint.repair(self.point()))
         offset = np.sum(self.axes.diagonal * radii**2 + self.own_gains, dtype=float)
-        offset += self.variables.price[0] * total
+        price, mass = self.variables.price[0], np.sum(self.point().sum(axis=0, dtype=float) ** 2)
+        offset += price * total
+        # Mass that is paid for and not used is, like infeasibility, for the penalty to mend.
+        value += price * max(0.0, total - mass)
         scale = max(abs(value), math.sqrt(len(cost)) / self.unit)
         spectrum = len(cost) * max(0.0, -self.axes.least_ritz_value)
         return (value - repaired) / scale, (offset - value) / scale, spectrum / scale
@@ -190,8 +194,7 @@ class _Iteration:
         gain += self.certificate.cost
         gain -= price
         point = self.point().astype(float)
-        diagonal = row_products(gain @ point, point) / np.maximum(row_products(point, point), 1e-30)
-        diagonal = np.maximum(diagonal, self.least_multiplier)
+        diagonal = np.maximum(row_products(gain @ point, point), self.least_multiplier)
         mass_term = price * self.problem.total
         # The error that remains is even across the scaled rows, so the allowance goes the same way.
         allowance = max(0.0, self.certificate.allowance(diagonal.sum() + mass_term))

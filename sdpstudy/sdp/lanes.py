@@ -10,11 +10,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 WIDTH = 16
+# Callers do not pass an intrinsic's first argument, which type checkers cannot know.
+intrinsic: Callable[[Callable], Any] = extending.intrinsic
 _FLAGS = ("contract", "reassoc")
 
 

@@ -66,6 +66,9 @@ def iterate(
         factor, _, _ = axes.refit(
             faint=0.01 * n, step=0.2 * n, floor=0.01 * tol * n, spare=2, rng=rng
         )
+        if factor.dtype == single and moves[len(moves) // 2] * 0.9 <= moves[-1] < 1e-8 * n:
+            # Rounding has stalled the sweeps, as when large entries cancel.
+            factor, sweeper = factor.astype(cost.dtype), Sweeper(cost, 1 / row_norm, cost.dtype)
 
 
 def certify(certificate: Certificate, factor: np.ndarray, is_last: bool = False) -> bool:

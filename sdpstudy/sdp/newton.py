@@ -19,7 +19,7 @@ _LARGEST_CORE = 1500
 
 
 def rank_one_maximiser(cost: scipy.sparse.csr_array) -> np.ndarray | None:
-    """A column x of unit entries that locally maximises xᴴ·cost·x; None if the graph is not thin."""
+    """A column x of unit entries that locally maximises xᴴ·cost·x, if the graph is thin."""
     cost = -diagonal_minus(cost.diagonal(), cost)
     degrees = abs(cost).sum(axis=1)
     # Laplacians are singular. The ridge follows each node's own scale.

@@ -11,6 +11,7 @@ import numpy as np
 from sdpstudy.compiled import kernel
 from sdpstudy.sdp.certificate import Certificate, Dual
 from sdpstudy.sdp.constraints import EntrywiseSet
+from sdpstudy.sdp.matrices import dense
 
 
 def prove_partition(
@@ -20,10 +21,9 @@ def prove_partition(
 
     `multipliers` and `price` are guesses for Z ≥ 0, in any unit, and for the mass constraint.
     """
-    cost, constraint = certificate.cost, certificate.constraint
-    assert isinstance(constraint, EntrywiseSet) and isinstance(cost, np.ndarray)
-    labels = _round(factor)
-    sizes = np.bincount(labels)
+    cost, constraint = dense(certificate.cost), certificate.constraint
+    assert isinstance(constraint, EntrywiseSet)
+    _, labels, sizes = np.unique(_round(factor), return_inverse=True, return_counts=True)
     mass = float(sizes @ sizes)
     if mass > constraint.total:
         return False
@@ -47,6 +47,24 @@ def prove_partition(
     return certificate.prove_optimal(np.eye(len(sizes))[labels], dual)
 
 
+def _meet_demands(guess: np.ndarray, labels: np.ndarray, demands: np.ndarray) -> np.ndarray:
+    """A symmetric, non-negative matrix like `guess` whose `_cluster_sums` are `demands`."""
+    clusters = demands.shape[1]
+    multipliers = np.add(guess, guess.T, dtype=float)
+    multipliers += 1e-6
+    # Sinkhorn's scaling. The last sweep only shrinks, so that no demand is exceeded.
+    for is_last in (False, False, False, True):
+        ratios = demands / (_cluster_sums(multipliers, labels, clusters) + 1e-200)
+        multipliers *= _block_products(np.minimum(ratios, 1) if is_last else ratios**0.5, labels)
+    # What is left of the demands is spread as a rank-one block for each pair of clusters.
+    unmet = np.maximum(demands - _cluster_sums(multipliers, labels, clusters), 0)
+    totals = _cluster_sums(np.ascontiguousarray(unmet), labels, clusters)
+    multipliers += _block_products(
+        unmet / np.sqrt((totals + totals.T) / 2 + 1e-300)[labels], labels
+    )
+    return multipliers
+
+
 @kernel
 def _round(factor: np.ndarray) -> np.ndarray:
     """Give each row to the cluster it is most aligned with, or to a new one. Then settle them."""
@@ -68,55 +86,32 @@ def _round(factor: np.ndarray) -> np.ndarray:
                 if counts[cluster] and gain > best_gain:
                     best, best_gain = cluster, gain
             if best == clusters:
-                best = np.argmin(counts)
+                best = int(np.argmin(counts))
                 clusters = max(clusters, best + 1)
             labels[i] = best
             counts[best] += 1
             for c in range(rank):
                 sums[best, c] += row[c]
-    return (np.cumsum(counts > 0) - 1)[labels]
+    return labels
 
 
 @kernel
-def _cluster_sums(symmetric: np.ndarray, labels: np.ndarray, clusters: int) -> np.ndarray:
-    """Each node's sum of entries towards each cluster."""
-    n = len(labels)
-    sums = np.zeros((clusters, n))
-    for i in range(n):
-        total, row = sums[labels[i]], symmetric[i]
-        for j in range(n):
+def _cluster_sums(matrix: np.ndarray, labels: np.ndarray, clusters: int) -> np.ndarray:
+    """Each column's sum over each cluster's rows."""
+    sums = np.zeros((clusters, matrix.shape[1]))
+    for i in range(len(matrix)):
+        total, row = sums[labels[i]], matrix[i]
+        for j in range(len(row)):
             total[j] += row[j]
     return sums.T
 
 
 @kernel
-def _meet_demands(guess: np.ndarray, labels: np.ndarray, demands: np.ndarray) -> np.ndarray:
-    """A symmetric, non-negative matrix like `guess` whose `_cluster_sums` are `demands`."""
-    n, clusters = demands.shape
-    multipliers = np.empty((n, n))
+def _block_products(weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Entry ij is i's weight towards j's cluster times j's weight towards i's."""
+    n = len(labels)
+    products = np.empty((n, n))
     for i in range(n):
         for j in range(n):
-            multipliers[i, j] = (labels[i] != labels[j]) * (guess[i, j] + guess[j, i] + 1e-6)
-    # Sinkhorn's scaling. The last sweep only shrinks, so that no demand is exceeded.
-    for sweep in range(4):
-        ratios = demands / (_cluster_sums(multipliers, labels, clusters) + 1e-200)
-        ratios = np.sqrt(ratios) if sweep < 3 else np.minimum(ratios, 1.0)
-        towards = np.ascontiguousarray(ratios.T)
-        for i in range(n):
-            mine, theirs = ratios[i], towards[labels[i]]
-            for j in range(n):
-                multipliers[i, j] *= mine[labels[j]] * theirs[j]
-    # Whatever part of each demand the scaled guess leaves unmet is spread as a rank-one block.
-    unmet = np.maximum(demands - _cluster_sums(multipliers, labels, clusters), 0.0)
-    totals = np.full((clusters, clusters), 1e-300)
-    for i in range(n):
-        totals[labels[i]] += unmet[i]
-    shares = np.empty((n, clusters))
-    for i in range(n):
-        shares[i] = unmet[i] / np.sqrt((totals[labels[i]] + totals[:, labels[i]]) / 2)
-    towards = np.ascontiguousarray(shares.T)
-    for i in range(n):
-        mine, theirs = shares[i], towards[labels[i]]
-        for j in range(n):
-            multipliers[i, j] += mine[labels[j]] * theirs[j]
-    return multipliers
+            products[i, j] = weights[i, labels[j]] * weights[j, labels[i]]
+    return products

@@ -138,7 +138,7 @@ def _checked_options(
 
 
 def checked_cost(cost: Any, constraint: ConstraintSet, solver: str) -> Matrix:
-    """The cost in double precision, exactly Hermitian, and dense unless the solver can do without."""
+    """The cost in double precision, exactly Hermitian, and dense where the solver needs it."""
     is_sparse = scipy.sparse.issparse(cost)
     cost = scipy.sparse.csr_array(cost) if is_sparse else np.asarray(cost)
     if cost.ndim != 2 or cost.shape[0] != cost.shape[1] or cost.shape[0] == 0:

@@ -1,13 +1,14 @@
 """Sweeps of over-relaxed coordinate ascent, the inner loop of the unit-diagonal solver."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import scipy.sparse
 from threadpoolctl import threadpool_info
 
 from sdpstudy.compiled import kernel
-from sdpstudy.sdp.lanes import WIDTH, Lanes, load, spread, store, times_i, total
+from sdpstudy.sdp.lanes import WIDTH, load, spread, store, times_i, total
 from sdpstudy.sdp.matrices import Matrix
 
 # The fewest rows that are worth handing to another thread.
@@ -111,7 +112,7 @@ def _colour(starts: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _pull(rows: Rows, factor: np.ndarray, width: int, i: int, lane: int) -> Lanes:
+def _pull(rows: Rows, factor: np.ndarray, width: int, i: int, lane: int) -> Any:
     """One vector of row i of the product. Several running sums hide the additions' latency."""
     starts, neighbours, weights = rows
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)

@@ -108,6 +108,11 @@ class _Curve:
         self.stalled |= not solution.converged
         gain = objective(self.noise, solution.factor) - self.oracle_noise
         risk = self.oracle_signal - objective(self.expected, solution.factor)
+        if risk < -1000 * self.floor:
+            raise InputError(
+                f"The oracle does not maximise <expected, Z>: another point gains {-risk:.3g} "
+                "more. Use solve(expected, constraint).Z."
+            )
         return _Tangent(slope, max(0.0, solution.bound - at_oracle), risk, gain)
 
     def summit(self, rtol: float) -> _Tangent:
@@ -208,7 +213,7 @@ def localized_complexity(
     oracle: Any,
     constraint: ConstraintSet,
     *,
-    slopes: Sequence[float] = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 1.0, 2.0),
+    slopes: Sequence[float] = tuple(np.geomspace(0.03, 3, 24)),
     solver: str = "auto",
 ) -> LocalizedComplexity:
     """Bracket φ from r = 0 to where it levels off, with one solve for each of `slopes`."""
