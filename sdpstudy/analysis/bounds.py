@@ -72,7 +72,7 @@ def verdicts(
     }
     labels = [item.first.algorithm or "" for item in evidence.values()]
     described["bounded_label"] = ("bound", np.array(labels, object))
-    table = table.assign_coords(bound=np.array(list(evidence), object), **described)
+    table = table.assign_coords({"bound": np.array(list(evidence), object), **described})
     return table.assign_attrs(failure_probability=failure_probability)
 
 

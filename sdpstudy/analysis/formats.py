@@ -1,5 +1,6 @@
 """Tables as text for a page, as LaTeX and as CSV. Whatever a user named stays text in each."""
 
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from sdpstudy.analysis import wording
 from sdpstudy.analysis.tables import Table
 
 _STATISTICS = ("_lower", "_upper", "_standard_error", "_count")
+_MOST_LATEX_ROWS = 2000
 _MATH = (
     "αalpha βbeta γgamma δdelta εvarepsilon ηeta θtheta κkappa λlambda μmu νnu πpi ρrho σsigma "
     "τtau φvarphi ΔDelta ΛLambda ΣSigma ℓell ∞infty ≤le ≥ge ≈approx ≠ne ‖Vert √surd ·cdot ×times "
@@ -45,6 +47,12 @@ def as_text(table: Table, most_rows: int) -> tuple[list[str], list[list[str]]]:
     return heading, [list(row) for row in zip(*columns, strict=True)]
 
 
+def cut_short(table: Table, rows: int) -> str:
+    """What a caption must add when only the first rows are shown."""
+    note = f" The first {rows:,} of {len(table.frame):,} rows; the CSV file has them all."
+    return note if rows < len(table.frame) else ""
+
+
 def latex_text(text: str) -> str:
     return (
         text.replace("r̂", "\0")
@@ -56,18 +64,31 @@ def latex_text(text: str) -> str:
 
 def as_latex(table: Table) -> str:
     """A `longtable` with `booktabs` rules."""
-    heading, rows = as_text(table, len(table.frame))
-    lines = [" & ".join(map(latex_text, row)) + r" \\" for row in [heading, *rows]]
-    head = ["\\toprule", lines[0], "\\midrule"]
+    heading, rows = as_text(table, _MOST_LATEX_ROWS)
+    caption = table.caption + cut_short(table, len(rows))
+    stacked = (
+        r"\\".join(map(latex_text, textwrap.wrap(name, 10, break_long_words=False)))
+        for name in heading
+    )
+    head = [
+        r"\toprule",
+        " & ".join(rf"\shortstack[l]{{{x}}}" for x in stacked) + r" \\",
+        r"\midrule",
+    ]
+    columns = "".join(
+        r">{\raggedright\arraybackslash}p{2.6cm}" if max(map(len, column)) > 30 else "l"
+        for column in zip(*rows, strict=True)
+    )
     return "\n".join(
         [
-            r"% Needs \usepackage{booktabs,longtable}. Brackets hold 95% intervals.",
-            f"\\begin{{longtable}}{{{'l' * len(heading)}}}",
-            f"\\caption{{{latex_text(table.caption)}}} \\\\",
-            *[*head, "\\endfirsthead", *head, "\\endhead"],
-            *lines[1:],
-            "\\bottomrule",
-            "\\end{longtable}\n",
+            r"% Needs \usepackage{array,booktabs,longtable}. Brackets hold 95% intervals.",
+            r"{\scriptsize\setlength{\tabcolsep}{3pt}",
+            rf"\begin{{longtable}}{{{columns}}}",
+            rf"\caption{{{latex_text(caption)}}} \\",
+            *[*head, r"\endfirsthead", *head, r"\endhead"],
+            *(" & ".join(map(latex_text, row)) + r" \\" for row in rows),
+            r"\bottomrule",
+            "\\end{longtable}}\n",
         ]
     )
 

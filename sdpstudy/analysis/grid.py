@@ -88,7 +88,7 @@ class Cells:
     def at(self, point: Mapping[str, Any]) -> Model | None:
         """The model with these values along the axes, or None where there is none."""
         try:
-            return self.model and self.model(**{**self.fixed, **point})
+            return self.model(**{**self.fixed, **point}) if self.model else None
         except ImpossibleCell:
             return None
 

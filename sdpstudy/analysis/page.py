@@ -66,10 +66,9 @@ def write_page(path: Path, title: str, lead: Sequence[str], sections: Sequence[S
         tex.write_text(formats.as_latex(table), "utf-8")
         heading, rows = formats.as_text(table, _MOST_ROWS)
         return {
-            "caption": table.caption,
+            "caption": table.caption + formats.cut_short(table, len(rows)),
             "heading": heading,
             "rows": rows,
-            "length": len(table.frame),
             "unfolded": len(rows) <= _FEW_ROWS,
             "links": links(CSV=csv, LaTeX=tex),
         }

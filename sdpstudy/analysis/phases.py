@@ -13,6 +13,7 @@ from sdpstudy.analysis.intervals import STATISTICS, TAIL
 from sdpstudy.errors import InputError
 from sdpstudy.model import Model
 from sdpstudy.streams import generator
+from sdpstudy.theory.statements import Threshold
 
 ZERO_FIXED_POINT = "zero_fixed_point"
 _RESAMPLES = 1000
@@ -114,10 +115,10 @@ def crossing(outcomes: xr.DataArray, along: str, level: float = 0.5) -> xr.DataA
     return result.assign_coords(statistic=STATISTICS)
 
 
-def margins(cells: grid.Cells, point: Mapping[str, Any]) -> dict[str, float]:
-    """How far this point lies on the easy side of each of the model's thresholds."""
+def thresholds(cells: grid.Cells, point: Mapping[str, Any]) -> dict[str, Threshold]:
+    """The model's thresholds at any point, by name."""
     cell = cells.at(point)
-    return {} if cell is None else {item.name: item.margin for item in cell.thresholds()}
+    return {} if cell is None else {item.name: item for item in cell.thresholds()}
 
 
 def _cross(
@@ -201,9 +202,10 @@ def _root(cells: grid.Cells, name: str, point: dict, along: str, margin: np.ndar
     (left, right), (start, end) = (z[changes[0] :][:2].tolist() for z in (x, margin))
     for _ in range(_BISECTIONS if cells.is_continuous(along) else 0):
         middle = (left + right) / 2
-        value = margins(cells, point | {along: middle}).get(name)
-        if value is None:
+        threshold = thresholds(cells, point | {along: middle}).get(name)
+        if threshold is None:
             break
+        value = threshold.margin
         if value * start > 0:
             left, start = middle, value
         else:

@@ -28,7 +28,8 @@ def fit_rates(results: xr.Dataset, model: type[Model] | None = None) -> xr.Datas
     for index, cell in grid.Cells(results, model):
         for rate in () if cell.degeneracy() else cell.rates():
             if rate.name not in laws:
-                laws[rate.name] = rate, *(grid.per_cell(results, np.nan) for _ in range(2))
+                blank = grid.per_cell(results, np.nan)
+                laws[rate.name] = rate, blank, blank.copy()
             _, signal, prefactor = laws[rate.name]
             signal.values[index], prefactor.values[index] = rate.signal, rate.prefactor
 
@@ -38,11 +39,11 @@ def fit_rates(results: xr.Dataset, model: type[Model] | None = None) -> xr.Datas
         key: ("law", np.array([getattr(law, key) for law, _, _ in laws.values()], object))
         for key in ("quantity", "source")
     }
-    return table.assign_coords(law=np.array(list(laws), object), **described)
+    return table.assign_coords({"law": np.array(list(laws), object), **described})
 
 
 def _errors(results: xr.Dataset, quantity: str) -> xr.DataArray:
-    if quantity in grid.ORACLE_OUTPUTS:
+    if quantity in grid.ORACLE_OUTPUTS and "exact_recovery" in results:
         # What exact recovery leaves is solver error, whose logarithm would dominate the fit.
         return results[quantity].where(results.exact_recovery != 1, 0)
     return results[quantity]

@@ -71,12 +71,13 @@ def methods(review: Review) -> list[str]:
         f"seed {config.get('seed')}",
         trial_counts(review),
     ]
-    if review.has("gap"):
+    if review.has("gap") and review.has("certified"):
         solver = config.get("solver", {})
+        largest = number(results.gap.max().item(), 2)
         tolerance = f"{solver['tol']:g}" if solver.get("tol") else "the constraint set's default"
         design += [
-            f"The solver is {solver.get('name', 'auto')}, and its tolerance on the relative duality "
-            f"gap is {tolerance}; the largest gap was {number(results.gap.max().item(), 2)}, and "
+            f"The solver is {solver.get('name', 'auto')}, and its tolerance on the relative "
+            f"duality gap is {tolerance}; the largest gap was {largest}, and "
             f"{int(results.certified.sum()):,} of {count(results.gap.count(), 'solve')} were "
             "certified. Trials that did not converge enter the estimates"
         ]

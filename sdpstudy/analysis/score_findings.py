@@ -111,7 +111,7 @@ def _effect_of_sdp(review: Review, values: xr.DataArray) -> str:
     worse = [key for key in ranked[::-1] if (sign * each[key].values[1:3] > 0).all()]
     unclear = [key for key in each if key not in better + worse]
     kinds = f"{len(each)} {own[0] if len(own) == 1 else 'case'}s"
-    clauses = []
+    clauses: list[str] = []
     for keys, verb in zip((better, worse), ("lowers", "raises")[::sign], strict=True):
         if keys:
             what = "it" if clauses else f"the {name}"
@@ -133,8 +133,8 @@ def _effect_by_group(review: Review, values: xr.DataArray) -> str:
         if changes.sel(point).sel(statistic="count").any():
             better, worse = (int(side.all("statistic").sum()) for side in (ends < 0, ends > 0))
             clauses.append(f"better for {better} and worse for {worse} with {wording.cell(point)}")
-    own = [dim for dim in changes.dims if dim not in (*groups, "statistic")]
-    kinds = count(len(grid.points(changes, own)), str(own[0]) if len(own) == 1 else "case")
+    own = [str(dim) for dim in changes.dims if dim not in (*groups, "statistic")]
+    kinds = count(len(grid.points(changes, own)), own[0] if len(own) == 1 else "case")
     name = review.long_name(str(values.name))
     return f"Of {kinds}, the SDP makes the {name} clearly {'; '.join(clauses)}."
 
@@ -151,6 +151,10 @@ def _ranking(review: Review, values: xr.DataArray) -> str:
     ranked = [p for p in grid.points(values, own) if estimate_of(averages.sel(p)).notnull()]
     if len(ranked) < 2:
         return score_range(review, str(values.name))
+    if float((values.max(own) - values.min(own)).max()) == 0:
+        tied = listing(map(_joined, ranked))
+        first = with_interval(averages.sel(ranked[0]))
+        return f"{_over_cells(averages)} the {name} is {first}, on every draw alike for {tied}."
     sign = _sign(values)
     best, second, *others = sorted(ranked, key=lambda p: sign * averages.sel(p).values[0])
     lead = grid_average(values.sel(second, drop=True) - values.sel(best, drop=True), review.axes)
@@ -169,9 +173,7 @@ def _ranking(review: Review, values: xr.DataArray) -> str:
 
 def _over_cells(averages: xr.DataArray) -> str:
     cells = averages.sel(statistic="count").max().item()
-    return (
-        "In the one cell with results," if cells == 1 else f"Averaged over {count(cells, 'cell')},"
-    )
+    return "In the one cell," if cells == 1 else f"Averaged over {count(cells, 'cell')},"
 
 
 def _sign(values: xr.DataArray) -> int:

@@ -69,7 +69,7 @@ def _fixed_point(review: Review) -> Iterator[str]:
         if ratio.size:
             text += (
                 f"; in the {count(ratio.size, 'cell')} without exact recovery it is "
-                f"{_spread(ratio)} times {quantile}"
+                + _multiple(ratio, quantile)
             )
         text += "."
     if unbounded := int(np.isinf(r_star.sel(statistic="upper")).sum()):
@@ -84,9 +84,11 @@ def _usually_exact(review: Review) -> xr.DataArray:
     return estimate_of(review.summary.exact_recovery) >= 1 - review.failure_probability - 1e-12
 
 
-def _spread(values: np.ndarray) -> str:
-    low, high = number(values.min()), number(values.max())
-    return low if low == high else f"{low} to {high} (median {number(np.median(values))})"
+def _multiple(ratios: np.ndarray, of: str) -> str:
+    low, high = number(ratios.min()), number(ratios.max())
+    if low == high:
+        return f"{low} times {of}"
+    return f"a median {number(np.median(ratios))} times {of} (range {low} to {high})"
 
 
 def _verdicts(review: Review) -> Iterator[str]:
@@ -125,29 +127,30 @@ def _are(rows: list) -> str:
 
 
 def _transitions(review: Review) -> Iterator[str]:
+    for event in review.transitions.get("event", xr.DataArray([])).values:
+        if event != phases.ZERO_FIXED_POINT:
+            name = review.long_name(event) if event in review.results else event
+            yield from _transition(review, event, f"The rate of {name} crosses one half")
+
+
+def _transition(review: Review, event: str, subject: str) -> Iterator[str]:
+    """The event's transition on the middle one of the lines that fix it best, if any does."""
     table = review.transitions
-    if "transition" not in table:
+    measured = table.transition.sel(event=event, drop=True)
+    lines = grid.points(measured, [str(dim) for dim in measured.dims if dim != "statistic"])
+    inside = np.isfinite(measured.isel(statistic=slice(3))).all("statistic")
+    seen = np.flatnonzero(inside if inside.any() else estimate_of(measured).notnull())
+    if not seen.size:
         return
-    along = wording.symbol(table.along)
-    for event in table.event.values:
-        measured = table.transition.sel(event=event, drop=True)
-        lines = grid.points(measured, [str(dim) for dim in measured.dims if dim != "statistic"])
-        inside = np.isfinite(measured.isel(statistic=slice(3))).all("statistic")
-        inside = inside if inside.any() else estimate_of(measured).notnull()
-        lines = [lines[i] for i in np.flatnonzero(inside)]
-        if event == phases.ZERO_FIXED_POINT or not lines:
-            continue
-        point = lines[len(lines) // 2]
-        name = review.long_name(event) if event in review.results else event
-        text = f"the rate of {name} crosses one half at {along} = "
-        text += with_interval(measured.sel(point))
-        text += f" when {wording.cell(point)}" if point else ""
-        if "predicted" in table:
-            predicted = table.predicted.isel(prediction=table.predicts.values == event)
-            for threshold in predicted.sel(point).dropna("prediction"):
-                text += f"; the threshold “{threshold.prediction.item()}” lies at "
-                text += number(threshold.item())
-        yield wording.sentence(text)
+    point = lines[seen[len(seen) // 2]]
+    text = f"{subject} at {wording.symbol(table.along)} = {with_interval(measured.sel(point))}"
+    text += f" when {wording.cell(point)}" if point else ""
+    if "predicted" in table:
+        predicted = table.predicted.isel(prediction=table.predicts.values == event)
+        for threshold in predicted.sel(point).dropna("prediction"):
+            text += f"; the threshold “{threshold.prediction.item()}” lies at "
+            text += number(threshold.item())
+    yield text + "."
 
 
 def _zero_fixed_point(review: Review) -> Iterator[str]:
@@ -156,11 +159,15 @@ def _zero_fixed_point(review: Review) -> Iterator[str]:
     r_star, exact = estimate_of(review.fixed_points.r_star), _usually_exact(review)
     exact, share = exact & r_star.notnull(), f"{100 * (1 - review.failure_probability):g}%"
     if exact.any():
+        zeros = int((r_star == 0).where(exact).sum()) or "none"
         yield (
             f"Recovery is exact on at least {share} of the draws in {count(exact.sum(), 'cell')}, "
-            f"and r* = 0 in {int((r_star == 0).where(exact).sum()) or 'none'} of them: r* = 0 means that "
-            "recovery would stay exact with the noise doubled."
+            f"and r* = 0 in {zeros} of them: r* = 0 means that recovery would stay exact with the "
+            "noise doubled."
         )
+    if "transition" in review.transitions:
+        subject = f"The measured {review.fixed_points.r_star.long_name} reaches 0"
+        yield from _transition(review, phases.ZERO_FIXED_POINT, subject)
 
 
 def _localisation(review: Review) -> Iterator[str]:
@@ -175,10 +182,8 @@ def _localisation(review: Review) -> Iterator[str]:
     )
     ratio = estimate_of(table.global_over_r_star).where(gains).values
     if np.isfinite(ratio).any():
-        text += (
-            f"; where it does and r* > 0, the global bound is {_spread(ratio[np.isfinite(ratio)])}"
-        )
-        text += " times r*"
+        text += "; where it does and r* > 0, the global bound is "
+        text += _multiple(ratio[np.isfinite(ratio)], "r*")
     yield text + "."
 
 
@@ -194,7 +199,8 @@ def _rates(review: Review) -> Iterator[str]:
             text = f"{law}: over {cells}, the mean {name} does not fall with the signal"
         else:
             text = f"{law}: a fit of exp(−signal/C) to the mean {name} in {cells} gives C = "
-            text += f"{with_interval(constant)} (R² = {number(fit.r_squared.item(), 2)})"
+            quality = ", a poor fit" if fit.r_squared < 0.8 else ""
+            text += f"{with_interval(constant)} (R² = {number(fit.r_squared.item(), 2)}{quality})"
         if censored := int(fit.censored.sum()):
             text += f", leaving out {count(censored, 'censored cell')} with no error"
         covering = fit.covering_constant.item()

@@ -10,7 +10,7 @@ import xarray as xr
 
 from sdpstudy.analysis import grid
 from sdpstudy.analysis.review import Review
-from sdpstudy.analysis.wording import listing
+from sdpstudy.analysis.wording import listing, symbol
 
 _ROWS_AT_ONCE = 200_000
 _STATUS = np.array(["not run", "done", "not converged", "failed", "skipped"], object)
@@ -92,7 +92,7 @@ def all_tables(review: Review) -> list[Table]:
             f"The number of cells with each verdict, at Δ = {delta:g}. Looseness is the factor by "
             "which a bound could be tightened and still hold on 1 − Δ of a cell's draws."
         )
-        tables.append(Table("verdict_summary", caption, summary, _not_all_zero(summary)))
+        tables.append(Table("verdict_summary", caption, summary, _worth_showing(summary)))
     if "transition" in (table := review.transitions):
         columns = {
             event: table.transition.sel(event=event, drop=True) for event in table.event.values
@@ -101,16 +101,14 @@ def all_tables(review: Review) -> list[Table]:
             name = f"threshold: {threshold.prediction.item()}"
             columns[name] = threshold.reset_coords(drop=True)
         caption = (
-            f"The value of {table.along} at which each event sets in, and at which each threshold "
-            "lies. A dash marks a value outside the grid."
+            f"The value of {symbol(table.along)} at which each event sets in, and at which each "
+            "threshold lies. A dash marks a value outside the grid."
         )
         add("transitions", caption, xr.Dataset(columns))
     if review.rates.law.size:
         fit = review.rates[["fitted_constant", "r_squared", "covering_constant"]]
         fit["censored_cells"] = review.rates.censored.sum(axes)
-        caption = (
-            "The constant C of each exponential rate: fitted, and the least that covers every draw."
-        )
+        caption = "Each exponential rate's constant: fitted, and the least that covers every draw."
         add("rates", caption, fit)
     caption = (
         f"Quantiles at level {1 - delta:g}: the excess risk, r*({delta:g}) and the global bound."
@@ -119,9 +117,9 @@ def all_tables(review: Review) -> list[Table]:
     add("fixed_point", caption, review.fixed_points, [x for x in shown if x in review.fixed_points])
 
     groups: dict[tuple, list[str]] = {}
-    for name, values in review.summary.items():
+    for output, values in review.summary.items():
         own = tuple(str(dim) for dim in values.dims if dim not in (*axes, "statistic"))
-        groups.setdefault(own, []).append(str(name))
+        groups.setdefault(own, []).append(str(output))
     for own, names in groups.items():
         shown = [name for name in names if _is_shown(review, name)] or names
         name = "means" + "_by_" * bool(own) + "_".join(own)
@@ -144,5 +142,6 @@ def _is_shown(review: Review, name: str) -> bool:
     return name == "solve_seconds" or "better" in review.summary[name].attrs
 
 
-def _not_all_zero(frame: pd.DataFrame) -> list[str]:
-    return [name for name in frame if name == "violated" or (frame[name] != 0).any()]
+def _worth_showing(frame: pd.DataFrame) -> list[str]:
+    names = [name for name in frame if name not in ("quantity", "draws")]
+    return [name for name in names if name == "violated" or (frame[name] != 0).any()]

@@ -43,7 +43,7 @@ def interval_parts(estimate: float, lower: float, upper: float) -> list[str]:
 
 def with_interval(interval: xr.DataArray) -> str:
     """An estimate and its interval, such as `0.12 [0.1, 0.14]`."""
-    return bracketed(*interval.values[:3])
+    return bracketed(*interval.values[:3].tolist())
 
 
 def bracketed(estimate: float, lower: float, upper: float) -> str:
@@ -52,7 +52,9 @@ def bracketed(estimate: float, lower: float, upper: float) -> str:
 
 
 def label(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+    if isinstance(value, list):
+        return f"({', '.join(map(label, value))})"
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def cell(point: Mapping[Any, Any]) -> str:

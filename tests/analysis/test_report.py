@@ -144,6 +144,28 @@ def test_report_on_any_grid(study, model, tmp_path, grid, labels, trials, status
     assert gc.isenabled()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("axes", [{}, {"x": [True, False]}, GRIDS["one axis"], GRIDS["map"]])
+@pytest.mark.parametrize(
+    ("name", "labels", "values"),
+    [
+        ("gap", {}, [0]),
+        ("excess_risk", {"stage": ["before", "after"]}, [-1e12, 5]),
+        ("exact_recovery", {"algorithm": ["a", "b"]}, [0, 1]),
+        ("error", {"stage": ["x", "y", "z"], "level": [1, 2]}, [1e-30, 1, np.nan]),
+        ("error", {"algorithm": list("abcdefghijklm")}, [1, 2, 3, np.inf]),
+        ("error", {}, [np.inf]),
+        ("error", {}, [np.nan]),
+    ],
+)
+def test_report_on_odd_outputs(plant, theory, rng, tmp_path, axes, name, labels, values):
+    draws = rng.choice(values, (*map(len, axes.values()), 3, *map(len, labels.values())))
+    results = plant(axes, labels=labels, **{name: draws})
+    text = Page(analysis.write_report(results, tmp_path / "a.zarr", model=theory())).text
+    assert f"{results.status.size} trials finished" in text
+    assert not re.search(r"\b(nan|inf)\b", text)
+
+
 def test_the_papers_figure_shows_the_cell_means(study, model):
     results, style = study(GRIDS["map"]), dict(mpl.rcParams)
     panels = figures.before_and_after(analysis.Review(results, model=model)).figure.axes

@@ -24,7 +24,7 @@ from matplotlib.figure import Figure
 # Okabe and Ito's colours, which stay distinct under the common colour-vision deficiencies.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 MARKERS = "os^Dv<>PX"
-DASHES = ("--", ":", "-.", (0, (6, 2, 1, 2, 1, 2)))
+DASHES: Any = ("--", ":", "-.")
 WIDTH = 7.0  # inches: the text width of a two-column journal
 
 _STYLE: Any = {
@@ -157,7 +157,7 @@ class Canvas:
         if above and width < 1.5:
             bar.ax.locator_params(nbins=3)
 
-    def legend(self, entries: dict[str, Artist]) -> None:
+    def legend(self, entries: Mapping[str, Artist]) -> None:
         if entries:
             self.figure.legend(
                 list(entries.values()),
@@ -215,7 +215,7 @@ def set_scale(
     """
     values = values[np.isfinite(values)]
     axis, options = getattr(panel, f"{which}axis"), {}
-    negligible = 1e-5 * (typical or values.max(initial=0)) if scale == "symlog" else 0
+    negligible = 1e-4 * (typical or values.max(initial=0)) if scale == "symlog" else 0
     sizeable = values[values > negligible]
     if scale == "linear" or not sizeable.size:
         scale = "linear"

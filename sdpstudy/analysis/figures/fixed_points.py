@@ -7,7 +7,13 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from sdpstudy.analysis.figures import marks
-from sdpstudy.analysis.figures.canvas import COLOURS, Canvas, Plate, set_scale, styled
+from sdpstudy.analysis.figures.canvas import (
+    COLOURS,
+    Canvas,
+    Plate,
+    set_scale,
+    styled,
+)
 from sdpstudy.analysis.review import Review
 
 # With more cells than this, bars would hide the points.
@@ -43,8 +49,11 @@ def error_against_fixed_point(review: Review) -> Plate | None:
 
 def _scatter(panel: Axes, *intervals: xr.DataArray) -> None:
     x, y = (z.transpose("statistic", ...).values.reshape(z.statistic.size, -1) for z in intervals)
+    positive = x[0][x[0] > 0]
+    is_crowded = positive.size and np.quantile(positive, 0.25) < positive.max() / 20
+    scale = "symlog" if is_crowded else "linear"
     for which in "xy":
-        limits = set_scale(panel, which, np.concatenate([x[0], x[2], y[0], y[2]]), "symlog")
+        limits = set_scale(panel, which, np.concatenate([[0], x[0], x[2], y[0], y[2]]), scale)
     x, y = np.clip(x, *limits), np.clip(y, *limits)
     if x.shape[1] <= _MOST_BARS:
         marks.segments(panel, x[1], y[0], x[2], y[0], color=COLOURS[0], alpha=0.35)

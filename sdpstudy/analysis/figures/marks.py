@@ -1,5 +1,6 @@
 """What goes into a panel: a heat map, a curve with its intervals, or the model's thresholds."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,6 +20,8 @@ from sdpstudy.analysis.figures.canvas import COLOURS, DASHES, MARKERS, plain
 from sdpstudy.analysis.review import Review
 
 _EMPTY = "#d0d0d0"
+# An image is far quicker to save, but some PDF viewers blur one of few pixels.
+_MOST_VECTOR_TILES = 1000
 _CONTOUR_POINTS = 36
 # A solid white line beneath, so that a line shows on dark tiles too.
 HALO: Any = [
@@ -92,13 +95,14 @@ def heat_map(panel: Axes, values: xr.DataArray, pair: list[str], colours: Scalar
     """One equal tile for each cell, grey where there is no value."""
     tiles = values.transpose(*pair[::-1]).values
     panel.set_facecolor(_EMPTY)
-    panel.pcolormesh(
-        *(np.arange(size + 1) - 0.5 for size in tiles.shape[::-1]),
-        np.clip(tiles, *colours.get_clim()),
-        norm=colours.norm,
-        cmap=colours.cmap,
-        rasterized=tiles.size > 2500,
-    )
+    tiles = np.clip(tiles, *colours.get_clim())
+    style: Any = {"norm": colours.norm, "cmap": colours.cmap}
+    if tiles.size > _MOST_VECTOR_TILES:
+        panel.imshow(tiles, origin="lower", aspect="auto", interpolation="none", **style)
+    else:
+        x, y = (np.arange(size + 1) - 0.5 for size in tiles.shape[::-1])
+        # Without edges, PDF viewers show seams between the tiles.
+        panel.pcolormesh(x, y, tiles, edgecolors="face", linewidth=0.3, **style)
     for axis, dim in zip((panel.xaxis, panel.yaxis), pair, strict=True):
         _label_positions(axis, values[dim].values.tolist())
     panel.set_autoscale_on(False)
@@ -119,8 +123,13 @@ def tile_position(values: xr.DataArray, points: np.ndarray) -> np.ndarray:
     return np.interp(points, values.values, np.arange(values.size))
 
 
-def threshold_contours(review: Review, pair: list[str], point: Mapping[str, Any]) -> dict:
-    """For each threshold that crosses this slice of the grid, its margin between the cells."""
+def threshold_contours(
+    review: Review, pair: list[str], point: Mapping[str, Any], but: str = ""
+) -> dict:
+    """For each threshold that crosses this slice of the grid, its margin between the cells.
+
+    Thresholds for the event `but` are left out.
+    """
     fine = [
         np.linspace(values[0], values[-1], _CONTOUR_POINTS).tolist()
         if review.cells.is_continuous(axis)
@@ -132,28 +141,27 @@ def threshold_contours(review: Review, pair: list[str], point: Mapping[str, Any]
     margins: dict[str, np.ndarray] = {}
     for i, j in np.ndindex(len(fine[0]), len(fine[1])):
         here = point | {pair[0]: fine[0][i], pair[1]: fine[1][j]}
-        for name, margin in phases.margins(review.cells, here).items():
+        for name, threshold in phases.thresholds(review.cells, here).items():
+            if threshold.event == but:
+                continue
             if name not in margins:
                 margins[name] = np.full((len(fine[1]), len(fine[0])), np.nan)
-            margins[name][j, i] = min(max(margin, -1e9), 1e9)
+            margins[name][j, i] = min(max(threshold.margin, -1e9), 1e9)
     x, y = (tile_position(review.results[axis], v) for axis, v in zip(pair, fine, strict=True))
     return {name: (x, y, z) for name, z in margins.items() if (z > 0).any() and (z < 0).any()}
 
 
-def draw_contours(panel: Axes, contours: dict, keys: dict[str, Artist]) -> None:
+def draw_contours(panel: Axes, contours: dict, keys: Mapping[str, Line2D]) -> None:
     for name, (x, y, margin) in contours.items():
-        dash = keys[name].get_gid()
-        lines = panel.contour(
-            x, y, margin, [0], colors="black", linestyles=[DASHES[int(dash or 0)]]
-        )
-        lines.set_path_effects(HALO)
+        dashes: Any = keys[name].get_linestyle()
+        panel.contour(x, y, margin, [0], colors="black", linestyles=dashes).set_path_effects(HALO)
 
 
-def threshold_keys(names: list[str]) -> dict[str, Artist]:
-    """A legend entry for each threshold. Its `gid` is the index of its dashes."""
+def threshold_keys(names: list[str]) -> dict[str, Line2D]:
+    """A legend entry for each threshold."""
     return {
-        name: Line2D([], [], color="black", ls=DASHES[i % len(DASHES)], gid=str(i % len(DASHES)))
-        for i, name in enumerate(dict.fromkeys(names))
+        name: Line2D([], [], color="black", ls=dashes)
+        for name, dashes in zip(dict.fromkeys(names), itertools.cycle(DASHES))
     }
 
 

@@ -61,7 +61,7 @@ def score_maps(review: Review, output: str, log: bool | None = None) -> Plate | 
     for index, (panel, point) in enumerate(zip(page.panels, points, strict=True)):
         marks.heat_map(panel, means.sel(point), pair, colours)
         marks.draw_contours(panel, contours[slices[index]], keys)
-        page.label(index, *map(symbol, pair), marks.title(review, point), outer=True)
+        page.label(index, symbol(pair[0]), symbol(pair[1]), marks.title(review, point), outer=True)
     x, top, width, height = page.boxes[page.columns - 1]
     bottom = page.boxes[-1][1]
     page.colour_bar(colours, name, (x, bottom, width, top + height - bottom))
@@ -91,11 +91,12 @@ def score_curves(review: Review, output: str) -> Plate | None:
 @styled
 def estimator_errors(review: Review) -> Plate | None:
     """The excess risk, the ℓ₁ error and the solve time over the grid, with r*(Δ) if measured."""
-    if not review.axes or not review.has("excess_risk"):
+    if not review.axes or not all(map(review.has, ("excess_risk", "l1_error", "solve_seconds"))):
         return None
     error = "l1_error_per_entry" if "l1_error_per_entry" in review.summary else "l1_error"
     shown = {
-        review.long_name(x): review.summary[x] for x in ("excess_risk", error, "solve_seconds")
+        review.long_name(name): review.summary[name].assign_attrs(better="lower")
+        for name in ("excess_risk", error, "solve_seconds")
     }
     caption = "The SDP estimator: the means of its excess risk, entrywise error and solve time"
     if "r_star" in review.fixed_points:
@@ -123,7 +124,7 @@ def missing_trials(review: Review) -> Plate | None:
             )
             marks.heat_map(panel, counts, pair, colours)
             page.colour_bar(colours, name, page.boxes[index])
-            page.label(index, *map(symbol, pair))
+            page.label(index, symbol(pair[0]), symbol(pair[1]))
         else:
             x = marks.curve_positions(panel, counts[pair[0]])
             set_scale(panel, "y", np.append(counts.values, 0))
@@ -138,7 +139,8 @@ def phase_diagram(review: Review) -> Plate | None:
     """The rates of exact recovery and of r̂ = 0, with measured transitions and the thresholds."""
     if not review.axes or not review.has("exact_recovery"):
         return None
-    if not (review.results.exact_recovery == 1).any():
+    exact = review.results.exact_recovery
+    if exact.dims != review.results.status.dims or exact.kind != "rate" or exact.max() < 1:
         return None
     shown = {"rate of exact recovery": review.summary.exact_recovery}
     events = ["exact_recovery"]
@@ -161,7 +163,7 @@ def map_plate(
     pair = marks.map_axes(review, 3)
     first = estimate_of(next(iter(shown.values())))
     fixed = marks.held_fixed(review, pair, merit=(first > 0) & (first < 1) if events else None)
-    contours = marks.threshold_contours(review, pair, fixed) if events else {}
+    contours = marks.threshold_contours(review, pair, fixed, but="other") if events else {}
     keys = marks.threshold_keys(list(contours))
     keys |= _TRANSITION_KEY if events else {}
     page = Canvas(
@@ -173,7 +175,7 @@ def map_plate(
         marks.heat_map(panel, means, pair, colours)
         marks.draw_contours(panel, contours, keys)
         page.colour_bar(colours, label, page.boxes[index])
-        page.label(index, *map(symbol, pair))
+        page.label(index, symbol(pair[0]), symbol(pair[1]))
         if events:
             along, crossings = _crossings(review, pair, fixed, events[index])
             across = np.arange(crossings.shape[1])
@@ -182,6 +184,7 @@ def map_plate(
             marks.segments(panel, *lower, *upper, color=COLOURS[1], path_effects=marks.HALO)
             panel.plot(*estimate, color=COLOURS[1], **_TRANSITION)
     page.legend(keys)
+    caption += f" {_BARS}" if events else ""
     return Plate(name, caption + _grey(first.sel(fixed)) + marks.at(fixed), page.figure)
 
 
@@ -210,6 +213,7 @@ def curve_plate(
     if along in phases.numeric_axes(review.results) and len(shown) < 3:
         predicted = phases.predictions(review.results, review.cells, along).get("predicted")
     crossed = [] if predicted is None else [x for x in predicted.sel(fixed) if x.notnull().any()]
+    crossed = [x for x in crossed if not (events and x.predicts == "other")]
     keys = marks.threshold_keys([threshold.prediction.item() for threshold in crossed])
     names = [marks.title(review, line) for line in lines]
     measured = []
@@ -235,8 +239,9 @@ def curve_plate(
             entries[names[number]] = marks.curve(panel, x, means.sel(facet | line), **style)
             if measured and np.isfinite((ends := measured[index].sel(line).values)[0]):
                 level, ends = measured[index].crossed_level.item(), np.clip(ends, x[0], x[-1])
-                marks.segments(panel, ends[1], level, ends[2], level, color=style["color"])
-                panel.plot(ends[0], level, color=style["color"], **_TRANSITION)
+                colour = style["color"] if lines[1:] else COLOURS[1]
+                marks.segments(panel, ends[1], level, ends[2], level, color=colour)
+                panel.plot(ends[0], level, color=colour, **_TRANSITION)
             for dash, threshold in enumerate(crossed if number == 0 or not own else ()):
                 where = threshold.sel(facet if own else line).item()
                 colour = "black" if own or len(lines) == 1 else style["color"]

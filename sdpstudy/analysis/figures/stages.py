@@ -89,8 +89,8 @@ def _maps(
             if column < 3:
                 colours = diverging if column == 2 else scale
                 marks.heat_map(page.panels[index], tiles[column], pair, colours)
-                y = f"{marks.title(review, row)}\n{symbol(pair[1])}"
-                page.label(index, symbol(pair[0]), y, title, outer=True)
+                side = f"{marks.title(review, row)}\n{symbol(pair[1])}"
+                page.label(index, symbol(pair[0]), side, title, outer=True)
             else:
                 page.label(index, "after − before", "", title, outer=True)
                 _histogram(page.panels[index], tiles[2].values, reach)
@@ -121,7 +121,7 @@ def _curves(review: Review, means: xr.DataArray, rows: list, along: str, name: s
         x = marks.curve_positions(panel, means[along])
         set_scale(panel, "y", marks.with_ends(means))
         lines = [
-            marks.curve(panel, x, means.sel(row).sel(stage=stage), **marks.series_style(1 - number))
+            marks.curve(panel, x, means.sel(row).sel(stage=stage), **marks.series_style(number))
             for number, stage in enumerate(_STAGES)
         ]
         page.label(index, symbol(along), name, marks.title(review, row), outer=True)

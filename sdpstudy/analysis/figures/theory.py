@@ -1,6 +1,7 @@
 """Figures that set the model's bounds and exponential rates beside the data."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.lines import Line2D
@@ -20,9 +21,9 @@ from sdpstudy.analysis.intervals import estimate_of
 from sdpstudy.analysis.review import Review
 
 _LOOSENESS_SHOWN = 1e-2, 1e4
-_MEASURED = {"color": "black", "marker": "o"}
-_R_STAR = {"color": COLOURS[-1], "marker": "s"}
-_VERDICT_STYLES = {
+_MEASURED: Any = {"color": "black", "marker": "o"}
+_R_STAR: Any = {"color": COLOURS[-1], "marker": "s"}
+_VERDICT_STYLES: Any = {
     bounds.NOT_CONTRADICTED: {"color": COLOURS[0], "marker": "o", "mfc": "none", "mew": 0.6},
     bounds.VACUOUS: {"color": COLOURS[-1], "marker": "s", "mfc": "none", "mew": 0.6},
     bounds.VIOLATED: {"color": COLOURS[1], "marker": "x"},
@@ -72,7 +73,7 @@ def bound_curves(review: Review) -> Plate | None:
             for name, interval in curves.items()
         }
         for number, bound in enumerate(members):
-            style = {
+            style: Any = {
                 "color": COLOURS[number % 6],
                 "ls": DASHES[number % len(DASHES)],
                 "marker": ".",
@@ -144,8 +145,8 @@ def exponential_rates(review: Review) -> Plate | None:
     fits = [fit for fit in fits if np.isfinite(fit.fitted_constant.values[0])]
     if not fits:
         return None
-    dot = {"color": COLOURS[0], "marker": "o", "ls": ""}
-    wedge = {"color": COLOURS[1], "marker": "v", "ls": "", "mfc": "none", "clip_on": False}
+    dot: Any = {"color": COLOURS[0], "marker": "o", "ls": ""}
+    wedge: Any = {"color": COLOURS[1], "marker": "v", "ls": "", "mfc": "none", "clip_on": False}
     keys = {
         "cell mean": Line2D([], [], **dot),
         "censored: no error": Line2D([], [], **wedge),
@@ -161,7 +162,7 @@ def exponential_rates(review: Review) -> Plate | None:
         erring = mean > 0
         # Censored cells far beyond the last error would squeeze the fit into a corner.
         end = min(np.nanmax(x[erring | censored]), 1.6 * x[erring].max())
-        line = np.linspace(*set_scale(panel, "x", np.array([0, end])), 2)
+        line = np.array(set_scale(panel, "x", np.array([0, end])))
         limits = set_scale(panel, "y", np.append(mean[erring], mean[erring].min() / 2), "log")
         low, high = (np.clip(z[erring], *limits) for z in (lower, upper))
         marks.segments(panel, x[erring], low, x[erring], high, color=COLOURS[0], alpha=0.5)
