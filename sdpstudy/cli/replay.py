@@ -1,6 +1,7 @@
 """`replay`: run one trial alone, and check it against the store."""
 
 import argparse
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,8 @@ def main(argv: list[str]) -> int:
     )
     arguments = parser.parse_args(argv)
 
-    from sdpstudy.study.replay import replay, show
+    from sdpstudy.model import Options
+    from sdpstudy.study.replay import replay
 
     study, where = None, dict[str, Any]()
     for word in arguments.where:
@@ -35,10 +37,15 @@ def main(argv: list[str]) -> int:
             where[name] = value
     result = replay(arguments.store, study, **where)
 
-    width = max(map(len, result.values), default=0)
+    labels, rows = result.model.labels(), {}
+    for output in result.model.outputs(Options(fixed_point=True)):
+        if output.name in result.values:
+            names = itertools.product(*(labels[dim] for dim in output.dims))
+            for label, value in zip(names, result.values[output.name].flat, strict=True):
+                rows[" ".join([output.name, *label])] = value
     print(result.model)
-    for name, values in result.values.items():
-        print(f"  {name:{width}}  {show(values)}")
+    for name, value in rows.items():
+        print(f"  {name:{max(map(len, rows))}}  {value:.6g}")
     if result.differences:
         print("This differs from the store:", *result.differences, sep="\n  ")
         return 1

@@ -14,7 +14,7 @@ from sdpstudy.cli.display import ProgressDisplay, duration, plural, print_study,
 from sdpstudy.study.config import Study, load_config, load_study
 from sdpstudy.study.layout import Status, is_done
 from sdpstudy.study.schema import keys_of
-from sdpstudy.study.stopping import Interrupted, RunStopped
+from sdpstudy.study.stopping import Interrupted, RunStopped, interruptible
 
 if TYPE_CHECKING:
     from sdpstudy.study.runner import Progress
@@ -32,11 +32,12 @@ def main(argv: list[str]) -> int:
 
     display = ProgressDisplay()
     try:
-        with display:
-            progress = run_study(study, display)
+        with interruptible():  # a time limit may also fall while the report is being written
+            with display:
+                progress = run_study(study, display)
+            return _summarise(study, progress)
     except (Interrupted, RunStopped) as stop:
         return _explain_stop(study, stop, display.latest)
-    return _summarise(study, progress)
 
 
 def _print_config(argv: list[str]) -> int:

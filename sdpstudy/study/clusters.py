@@ -23,7 +23,7 @@ from sdpstudy.study.config import Study
 from sdpstudy.study.resources import local_workers
 from sdpstudy.study.schema import ClusterConfig
 from sdpstudy.study.stopping import RunStopped
-from sdpstudy.study.trials import ONE_THREAD, environment
+from sdpstudy.study.trials import WORKER_VARIABLES, environment
 
 LOOPBACK_PAGE = "127.0.0.1:0"
 
@@ -39,7 +39,7 @@ DASK_SETTINGS: dict[str, Any] = {
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.system-monitor.interval": "5s",
     "distributed.admin.system-monitor.gil.enabled": False,
-    "distributed.nanny.pre-spawn-environ": {},
+    "distributed.nanny.pre-spawn-environ": WORKER_VARIABLES,
 }
 
 
@@ -102,7 +102,7 @@ def connect(study: Study, trials: int, client: Client | None = None) -> Iterator
 
 def _local(stack: ExitStack, config: ClusterConfig, workers: int) -> Cluster:
     # Both last as long as the cluster does, because a nanny restarts a worker that dies.
-    stack.enter_context(environment(ONE_THREAD))
+    stack.enter_context(environment(WORKER_VARIABLES))
     stack.enter_context(_main_module_hidden())
     # Workers inherit this mask, so Ctrl-C reaches only the driver. The tracker would lift it.
     resource_tracker.ensure_running()

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from os.path import isfile
 from pathlib import Path
 from typing import Any, cast
 
@@ -74,8 +75,6 @@ def _sort_overrides(
             groups[key] = text.strip("'\"")
         else:
             values[key] = _parse(key, text)
-    # Axes that a command adds come in one order, so a store does not depend on how it grew.
-    values = dict(sorted(values.items()))
     for key, value in settings.items():
         if key in GROUPS and isinstance(value, str):
             groups[key] = value
@@ -88,8 +87,9 @@ def _sort_overrides(
 
 def _parse(key: str, text: str) -> Any:
     """Hydra's value grammar. A sweep becomes a list, since here it is an axis and not a job."""
-    is_path = key == "store" or ("/" in text and not text.startswith(("[", "{")))
-    if is_path and not text.startswith(("'", '"')):
+    # Hydra would want quotes around a path with a comma, a bracket or an accent in it.
+    is_path = key == "store" or "/" in text or (key.startswith("model.") and isfile(text))
+    if is_path and text != "null" and not text.startswith(("'", '"', "[", "{")):
         return text
     try:
         override = OverridesParser.create().parse_override(f"{key}={text}")

@@ -45,7 +45,7 @@ def dispatch(
                 batch = backlog.take(cluster.slots)
                 future = client.submit(run_trials, name, batch, isolate, pure=False)
                 running[future] = batch
-                client.loop.add_callback(fetch, future)
+                client.loop.add_callback(fetch, future)  # type: ignore[union-attr]
             try:
                 future, answer = arrivals.get(timeout=0.25 if running else 0.05)
             except queue.Empty:

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection, Pipe
 
 from sdpstudy.study.layout import Status
 from sdpstudy.study.stopping import RunStopped
-from sdpstudy.study.trials import ONE_THREAD, Job, Outcome
+from sdpstudy.study.trials import WORKER_VARIABLES, Job, Outcome
 
 # A child left on somebody's long-lived worker by a killed driver ends by itself.
 IDLE_SECONDS = 120
@@ -71,7 +71,7 @@ class Child:
                 ],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | ONE_THREAD,
+                env=os.environ | WORKER_VARIABLES,
                 process_group=0,  # Ctrl-C is the driver's to handle
             )
         self.pipe.send_bytes(self.packed_job)

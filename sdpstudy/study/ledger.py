@@ -29,8 +29,7 @@ class Ledger:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        old = existing_store(study)
-        old_axes, axes = check_compatible(study, old) if old else ({}, study.grid.axes)
+        old, old_axes, axes = _earlier(study)
         with writing(study.store):
             self.store = _prepare(study, old, old_axes, axes)
         self.cells = self.store.layout.locate(axes)
@@ -93,10 +92,19 @@ class Ledger:
                 self.store.write(name, self.cells[cell], trial, values)
 
 
-def existing_store(study: Study) -> Store | None:
+def _earlier(study: Study) -> tuple[Store | None, Axes, Axes]:
+    """The store to add to, if there is one, with its axes and the study's."""
     path = study.store
-    is_free = not path.exists() or (path.is_dir() and not any(path.iterdir()))
-    return None if is_free else Store.open(path)
+    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+        old = Store.open(path)
+        try:
+            return old, *check_compatible(study, old)
+        except InputError:
+            # A false start, with no result in it, need not stand in the way of a second try.
+            if is_done(old.read("status")).any():
+                raise
+            _check_nothing_foreign(old)
+    return None, {}, study.grid.axes
 
 
 def pending_trials(study: Study) -> np.ndarray:
@@ -105,8 +113,8 @@ def pending_trials(study: Study) -> np.ndarray:
     status = np.zeros((study.grid.size, trials), np.int8)
     held = np.zeros(status.shape, np.int16)
     output_sets: list[list[str]] = [[]]
-    if old := existing_store(study):
-        old_axes, axes = check_compatible(study, old)
+    old, old_axes, axes = _earlier(study)
+    if old:
         layout = _union(study, old, old_axes, axes)
         _, here, there = np.intersect1d(
             layout.locate(axes), layout.locate(old_axes), return_indices=True
@@ -158,7 +166,12 @@ def _prepare(study: Study, old: Store | None, old_axes: Axes, axes: Axes) -> Sto
         output_sets += [grown] if grown not in output_sets else []
     attrs["output_sets"] = json.dumps(output_sets)
 
-    if old and layout == old.layout:
+    # A run over the whole grid sets the order of dimensions, however the store has grown.
+    if (
+        old
+        and layout == old.layout
+        and (axes != layout.axes or [*layout.sizes] == [*old.layout.sizes])
+    ):
         for name in (*layout.outputs, "traceback"):
             old.read(name)  # damage is reported before anything is written
         store = Store.open(study.store, "r+")

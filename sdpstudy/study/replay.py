@@ -122,9 +122,9 @@ def replay_cell(store: Store, model: Model, cell: int, trial: int) -> Replay:
             now, before, rtol=tolerance, atol=tolerance * scale / 10, equal_nan=True
         )
         if output.kind != "diagnostic" and not same:
-            differences.append(f"{name}: {show(before)} in the store, {show(now)} now")
+            differences.append(f"{name}: {_show(before)} in the store, {_show(now)} now")
     return Replay(model, Status(status[cell, trial]), values, stored, record.details, differences)
 
 
-def show(values: np.ndarray) -> str:
+def _show(values: np.ndarray) -> str:
     return " ".join(f"{value:.6g}" for value in values.ravel())

@@ -81,6 +81,8 @@ def validate(raw: dict[str, Any]) -> Config:
             raise InputError(f"{key} must lie strictly between 0 and 1, not {value}.")
     if not 0 <= cluster.dashboard < 2**16:
         raise InputError("cluster.dashboard must be true, false or a port number.")
+    if "://" in (config.store or ""):
+        raise InputError(f"store must be a path on a file system, not {config.store}.")
     if cluster.host and cluster.interface:
         raise InputError("Give cluster.host or cluster.interface, not both.")
     return config

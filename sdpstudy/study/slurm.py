@@ -24,7 +24,7 @@ from sdpstudy.study.files import beside, writing
 from sdpstudy.study.resources import memory_per_task
 from sdpstudy.study.schema import ClusterConfig
 from sdpstudy.study.stopping import RunStopped
-from sdpstudy.study.trials import ONE_THREAD
+from sdpstudy.study.trials import WORKER_VARIABLES
 
 # Slurm enforces the memory limit. Dask's own would pause a worker for ever.
 _WORKER_OPTIONS = [
@@ -147,7 +147,10 @@ def from_login_node(stack: ExitStack, study: Study, trials: int) -> Cluster:
     client, variables, logs = _start_scheduler(stack, study)
     exports = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
     prologue = config.job_script_prologue or dask.config.get("jobqueue.slurm.job-script-prologue")
+    memory = config.memory or str(int(config.cores * memory_per_task(study.memory_bytes)))
     try:
+        if dask.utils.parse_bytes(memory) < 1e8:
+            raise ValueError(f"{memory} is too little for a worker")
         script = SLURMJob(
             client.scheduler.address,
             name="job-$SLURM_JOB_ID",
@@ -155,7 +158,7 @@ def from_login_node(stack: ExitStack, study: Study, trials: int) -> Cluster:
             python=shlex.quote(sys.executable),
             cores=config.cores,
             processes=config.cores,
-            memory=config.memory or str(int(config.cores * memory_per_task(study.memory_bytes))),
+            memory=memory,
             walltime=config.walltime,
             queue=config.queue,
             account=config.account,
@@ -201,7 +204,7 @@ def _start_scheduler(stack: ExitStack, study: Study) -> tuple[Client, dict[str, 
         "distributed.comm.tls.worker.key": str(keys / "key"),
     }
     dask.config.set(clusters.DASK_SETTINGS | tls, config=settings)
-    variables = ONE_THREAD | {"DASK_INTERNAL_INHERIT_CONFIG": dask.config.serialize(settings)}
+    variables = WORKER_VARIABLES | {"DASK_INTERNAL_INHERIT_CONFIG": dask.config.serialize(settings)}
     cluster = clusters.start_scheduler(stack, config, security, host)
     return stack.enter_context(Client(cluster, set_as_default=False)), variables, logs.absolute()
 

@@ -22,6 +22,11 @@ from sdpstudy.study.stopping import RunStopped
 ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA", "RAYON")
 } | {"VECLIB_MAXIMUM_THREADS": "1"}
+# Left alone, glibc hands each trial's arrays back to the kernel and faults them in again.
+WORKER_VARIABLES = ONE_THREAD | {
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20),
+}
 
 
 class Outcome(NamedTuple):
@@ -163,6 +168,8 @@ def environment(variables: dict[str, str]) -> Iterator[None]:
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """Compute here as a worker would, since sums depend on the number of threads."""
+    # Loaded under the variables below, SciPy's BLAS would keep one thread for good.
+    import scipy.linalg  # noqa: F401
     from threadpoolctl import threadpool_limits
 
     # numba refuses a change to its variable once its threads have started.

@@ -139,6 +139,9 @@ def test_a_study_in_which_everything_fails_stops_early(lab):
     with pytest.raises(sdpstudy.RunStopped, match=r"(?s)all failed.*ZeroDivisionError"):
         lab.run("trials=1000")
     assert len(lab.calls()) == 20
+    Path("raise-always").unlink()
+    lab.run("seed=1")  # a store with no result in it does not refuse other settings
+    lab.assert_undisturbed("seed=1")
 
 
 @pytest.mark.parametrize(

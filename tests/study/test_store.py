@@ -139,7 +139,7 @@ def test_a_parameter_may_move_between_model_and_grid(lab):
 
 
 def test_a_file_counts_by_its_content(lab):
-    for name in ("a.txt", "b.txt"):
+    for name in ("é (1), copy.txt", "b.txt"):
         Path(name).write_text("1 2")
         lab.run(f"model.path={name}")
     assert len(lab.calls()) == 12
