@@ -9,9 +9,7 @@ from pathlib import Path
 import xarray as xr
 
 from sdpstudy.analysis import bounds, wording
-from sdpstudy.analysis.figures import all_figures
 from sdpstudy.analysis.intervals import trials_for_quantile
-from sdpstudy.analysis.page import Section, write_page
 from sdpstudy.analysis.review import Review
 from sdpstudy.analysis.sentences import review_findings, trial_counts
 from sdpstudy.analysis.tables import all_tables
@@ -39,6 +37,9 @@ def write_report(
     model: type[Model] | None = None,
 ) -> Path:
     """Write NAME-report.html beside NAME.zarr, and its figures and tables into NAME-report/."""
+    from sdpstudy.analysis.figures import all_figures
+    from sdpstudy.analysis.page import Section, write_page
+
     review = Review(results, failure_probability, model)
     store = Path(store_path).expanduser()
     store = store.resolve() if store.name in ("", "..") else store

@@ -93,7 +93,7 @@ class Canvas:
         gap: tuple[float, float] = (0.65, 0.65),
         left: float = 0.6,
         right: float = 0.15,
-        top: float = 0.25,
+        top: float = 0.33,
         widest: float = 3.4,
         aspect: float = 0.78,
         legend: Sequence[str] = (),
@@ -127,6 +127,7 @@ class Canvas:
     def label(self, index: int, x: str, y: str, title: str = "", outer: bool = False) -> None:
         """Name a panel's axes. With `outer`, only panels on the figure's edge show them."""
         panel = self.panels[index]
+        title = title.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
         panel.set_title(plain(textwrap.fill(title, int((self.width + 0.15) / _CHARACTER))))
         if outer and index + self.columns < len(self.panels):
             panel.tick_params(labelbottom=False)
@@ -143,7 +144,7 @@ class Canvas:
 
     def colour_bar(
         self, colours: ScalarMappable, name: str, box: Sequence[float], above: bool = False
-    ) -> None:
+    ) -> Axes:
         """A colour bar to the right of this box, or above it."""
         x, y, width, height = box
         place = (
@@ -154,8 +155,7 @@ class Canvas:
         bar.set_label(plain(textwrap.fill(name, max(room, 16))), labelpad=3)
         is_log = isinstance(colours.norm, mpl.colors.LogNorm)
         set_ticks(bar.ax.xaxis if above else bar.ax.yaxis, *colours.get_clim(), is_log)
-        if above and width < 1.5:
-            bar.ax.locator_params(nbins=3)
+        return bar.ax
 
     def legend(self, entries: Mapping[str, Artist]) -> None:
         if entries:

@@ -54,10 +54,11 @@ def _scatter(panel: Axes, *intervals: xr.DataArray) -> None:
     scale = "symlog" if is_crowded else "linear"
     for which in "xy":
         limits = set_scale(panel, which, np.concatenate([[0], x[0], x[2], y[0], y[2]]), scale)
+    bars = {"color": COLOURS[0], "alpha": 0.12 if np.isinf(x).any() else 0.4}
     x, y = np.clip(x, *limits), np.clip(y, *limits)
     if x.shape[1] <= _MOST_BARS:
-        marks.segments(panel, x[1], y[0], x[2], y[0], color=COLOURS[0], alpha=0.35)
-        marks.segments(panel, x[0], y[1], x[0], y[2], color=COLOURS[0], alpha=0.35)
+        marks.segments(panel, x[1], y[0], x[2], y[0], **bars)
+        marks.segments(panel, x[0], y[1], x[0], y[2], **bars)
     panel.plot(x[0], y[0], "o", color=COLOURS[0], rasterized=x.shape[1] > 5000)
 
 

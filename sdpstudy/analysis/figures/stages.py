@@ -18,7 +18,7 @@ from sdpstudy.analysis.figures.canvas import (
     set_ticks,
     styled,
 )
-from sdpstudy.analysis.figures.scores import dot_canvas
+from sdpstudy.analysis.figures.layouts import dot_canvas
 from sdpstudy.analysis.intervals import estimate_of, grid_average
 from sdpstudy.analysis.review import Review
 from sdpstudy.analysis.score_findings import choice_axes
@@ -96,7 +96,7 @@ def _maps(
                 _histogram(page.panels[index], tiles[2].values, reach)
     x, y, width, height = page.boxes[0]
     page.colour_bar(scale, name, (x, y, page.boxes[1][0] + width - x, height), above=True)
-    page.colour_bar(diverging, "change", page.boxes[2], above=True)
+    page.colour_bar(diverging, "change", page.boxes[2], above=True).locator_params("x", nbins=3)
     return page
 
 
