@@ -187,8 +187,8 @@ def whole_study(seed, limit):
 def compile_seconds():
     """Each solver's first call with an empty cache, as in a new install."""
     program = (
-        "import time, numpy as np, sdpstudy as s; s.solve; A = np.ones((9, 9)) - 2 * np.eye(9, k=1)"
-        "; began = time.perf_counter(); s.solve(A + A.T, s.{}()); print(time.perf_counter() - began)"
+        "import time, numpy as np, sdpstudy as s; s.solve; A = np.ones((9, 9)); "
+        "began = time.perf_counter(); s.solve(A, s.{}()); print(time.perf_counter() - began)"
     )
     for name in ("NonnegativeUnitDiagonal", "UnitDiagonal"):
         with tempfile.TemporaryDirectory() as cache:

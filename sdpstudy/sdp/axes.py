@@ -65,14 +65,15 @@ class Axes:
         n, rank = basis.shape
         idle = int(np.sum(sizes <= floor))
         dropped = max(0, min(idle - spare, rank - 1))
-        added = min(max(spare, rank // 4) if idle == 0 else spare // 2 - idle, n - rank)
+        is_full = idle == 0 and rank == len(rotation)  # nor has any column vanished altogether
+        added = min(max(spare, rank // 4) if is_full else spare // 2 - idle, n - rank)
         basis, sizes, rotation = basis[:, dropped:], sizes[dropped:], rotation[:, dropped:]
         if added > 0:
             fresh = gaussian(rng, (n, added), basis.dtype)
             fresh -= basis @ (basis.conj().T @ fresh)
             basis = np.hstack([fresh / np.linalg.norm(fresh, axis=0), basis])
             sizes = np.concatenate(
-                [np.full(added, floor if idle else min(sizes.min(), faint) / 4), sizes]
+                [np.full(added, min(sizes.min(), faint) / 4 if is_full else floor), sizes]
             )
             rotation = np.hstack([np.zeros((len(rotation), added)), rotation])
         sizes = np.maximum(sizes, floor)

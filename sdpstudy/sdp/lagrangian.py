@@ -51,6 +51,11 @@ def iterate(
         enough = iteration.done + count - count // 3
         while iteration.done < enough:
             iteration.advance(enough + count // 3 - iteration.done)
+        if iteration.has_diverged and iteration.done < max_iterations:
+            iteration = _Iteration(
+                certificate, None, min(2 * iteration.caution, 16), iteration.done
+            )
+            continue
         is_last = iteration.done == max_iterations
         point, state = iteration.point(), iteration.multipliers()
         if prove_partition(certificate, point, state.entries, state.price * iteration.row_norm):
@@ -73,7 +78,7 @@ def iterate(
         # A larger penalty hastens feasibility, and slows the slack's spectrum.
         imbalance = abs(repair) / max(0.6 * tol, 0.04 * spectrum)
         iteration.penalty *= min(max(math.sqrt(imbalance), 0.6), 2.0)
-        iteration.penalty = min(max(iteration.penalty, 1e-3), 0.1 / tol)
+        iteration.penalty = min(max(iteration.penalty, iteration.least_penalty), 0.1 / tol)
 
 
 class _Iteration:
@@ -82,7 +87,9 @@ class _Iteration:
     Without this scaling the hubs of a real graph would set the step length for every node.
     """
 
-    def __init__(self, certificate: Certificate, start: Solution | None) -> None:
+    def __init__(
+        self, certificate: Certificate, start: Solution | None, caution: int = 1, done: int = 0
+    ) -> None:
         assert isinstance(certificate.constraint, EntrywiseSet)
         self.certificate, self.constraint = certificate, certificate.constraint
         n = certificate.cost.shape[0]
@@ -108,11 +115,14 @@ class _Iteration:
         self.problem = Problem(cost, radii, np.float64(total), least)
 
         self.rng = np.random.default_rng(0)
-        self.done, self.penalty = 0, 10 / math.sqrt(n)
+        self.caution, self.began, self.done = caution, done, done
+        self.penalty = 10 / math.sqrt(n) / caution
+        self.least_penalty = self.penalty / 2
         entries = np.zeros((n, n), real)
         if start is None:
             factor = gaussian(self.rng, (n, min(n, int(2.5 * math.sqrt(n)))), cost.dtype)
             factor /= np.linalg.norm(factor, axis=1, keepdims=True)
+            factor *= min(1.0, math.sqrt(self.constraint.total / n / 4))
         else:
             factor = np.hstack([start.factor.real, 1e-2 * self.rng.standard_normal((n, 8))])
             if isinstance(start.state, _Multipliers):
@@ -131,6 +141,13 @@ class _Iteration:
         )
         self.axes = Axes.of(factor, centred, self.variables.diagonal)
 
+    @property
+    def has_diverged(self) -> bool:
+        """Whether the steps or the factor have shrunk to nothing, as with tiny communities."""
+        mass, total = np.sum(self.point().sum(axis=0) ** 2), self.problem.total
+        is_crushed = self.variables.price[0] * total > 1 and mass < 1e-4 * total
+        return bool(is_crushed or self.variables.dials.max() > 200 * self.caution)
+
     def advance(self, count: int) -> None:
         """Take up to `count` steps, and fewer if the factor turns away from its axes."""
         if self.done > _SINGLE_PRECISION_ITERATIONS and self.problem.cost.dtype == np.float32:
@@ -138,24 +155,25 @@ class _Iteration:
             self.variables = Variables._make(np.float64(each) for each in self.variables)
             self.axes = dataclasses.replace(self.axes, basis=self.axes.basis.astype(float))
         old, real = self.variables, self.problem.cost.dtype.type
+        age = self.done - self.began
         factor, sizes, rotation = self.axes.refit(
-            faint=2 / self.penalty if self.done else 0.0,
-            step=1.5 / self.penalty,
+            faint=2 / self.penalty if age else 0.0,
+            step=1.5 / self.penalty / self.caution**2,
             floor=0.1 * self.certificate.tol,
             spare=8,
             rng=self.rng,
         )
         self.variables = old._replace(factor=factor, velocity=old.velocity @ rotation)
         curvatures = np.broadcast_to(sizes, factor.shape)
-        if self.done > 30:  # by now it is known which constraints hold each row
+        if age > 30:  # by now it is known which constraints hold each row
             active = (old.multipliers > 1e-4).astype(real)
             curvatures = 0.1 * curvatures + 0.9 * (active @ factor**2)
         # Long runs are the ill-conditioned ones, which gain from more momentum. The multipliers
         # must not move much faster than the momentum decays, or the two oscillate.
-        friction = 1 / min(4 + self.done / 28, 25 + self.done / 300)
-        pace = 0.85 * friction**0.85 / min(1 + self.done / 3000, 2)
+        friction = 1 / min(4 + age / 28, 25 + age / 300)
+        pace = 0.85 * friction**0.85 / min(1 + age / 3000, 2) / self.caution
         rates = Rates(real(self.penalty), real(1 - friction), real(pace))
-        curvatures = (self.penalty * curvatures).astype(real, order="C")
+        curvatures = (self.caution * self.penalty * curvatures).astype(real, order="C")
         self.done += take_steps(self.problem, self.variables, rates, curvatures, count)
         self.axes = Axes.of(factor, old.gain, self.variables.diagonal)
 

@@ -81,10 +81,11 @@ def certify(certificate: Certificate, factor: np.ndarray, is_last: bool = False)
 
 
 def _better_overshoot(overshoot: float, moves: np.ndarray, done: int) -> float:
-    half = len(moves) // 2
-    if moves[half] == 0:
-        return overshoot
-    rate = min((moves[-1] / moves[half]) ** (0.5 / (len(moves) - 1 - half)), 1.0)
+    third = len(moves) // 3
+    earlier, later = moves[-2 * third : -third].sum(), moves[-third:].sum()
+    if later >= earlier:  # leaving a saddle point, or cycling
+        return overshoot**1.5
+    rate = (later / earlier) ** (0.5 / third)
     # At or past the best overshoot, the rate is the overshoot itself and says nothing more.
     if rate <= overshoot**0.6:
         return overshoot**1.1

@@ -54,13 +54,14 @@ def take_steps(
         if problem.total:
             # How far the mass moves in one step, for each unit of price.
             squares = np.dot(inverse_radii, ahead) ** 2
-            response = np.dot(squares, compliance) * np.sqrt(
-                problem.total / (squares.sum() + 1e-30)
-            )
+            shortfall = max(1.0, problem.total / (squares.sum() + 1e-30))
+            response = np.dot(squares, compliance) * np.sqrt(shortfall)
             surcharge = _surcharge(problem.total, variables, rates, inverse_radii, response)
-        _update_gain(problem.cost, variables, rates, inverse_radii, surcharge)
+        along_ones = _update_gain(problem.cost, variables, rates, inverse_radii, surcharge)
         np.dot(variables.gain, ahead, pull)
-        drift = _move_rows(problem, variables, rates, curvatures, ahead, pull, origin)
+        # A swing in the price bends the Lagrangian along all-ones faster than the dials turn.
+        damping = max(variables.dials[1], -along_ones)
+        drift = _move_rows(problem, variables, rates, curvatures, damping, ahead, pull, origin)
         if rates.penalty * drift > _LARGEST_DRIFT:
             return taken
     return count
@@ -97,10 +98,11 @@ def _update_gain(
     rates: Rates,
     inverse_radii: np.ndarray,
     surcharge: float,
-) -> None:
-    """Turn `gain` from V Vᵀ into the gradient, and move the multipliers."""
+) -> float:
+    """Move the multipliers, turn `gain` from V Vᵀ into the gradient, and give its mean row sum."""
     gain, multipliers = variables.gain, variables.multipliers
     real, n = cost.dtype.type, len(cost)
+    total = real(0)
     for i in range(n):
         row_surcharge = real(surcharge * inverse_radii[i])
         row_charge = real((variables.price[0] + surcharge) * inverse_radii[i])
@@ -109,8 +111,11 @@ def _update_gain(
             pressure = max(real(0), raised - rates.penalty * gain[i, j])
             # The constant keeps a decaying multiplier out of the slow, denormal range.
             multipliers[i, j] += rates.pace * (pressure - multipliers[i, j]) + real(1e-20)
-            gain[i, j] = cost[i, j] + pressure - row_charge * inverse_radii[j]
+            entry = cost[i, j] + pressure - row_charge * inverse_radii[j]
+            gain[i, j] = entry
+            total += entry
     variables.price[0] += rates.pace * surcharge
+    return total / real(n)
 
 
 @kernel
@@ -119,6 +124,7 @@ def _move_rows(
     variables: Variables,
     rates: Rates,
     curvatures: np.ndarray,
+    damping: float,
     ahead: np.ndarray,
     pull: np.ndarray,
     origin: np.ndarray,
@@ -127,7 +133,7 @@ def _move_rows(
     factor, velocity, dials = variables.factor, variables.velocity, variables.dials
     real, (n, rank) = factor.dtype.type, factor.shape
     target, inertia = np.empty(rank, real), np.empty(rank, real)
-    stiffness, damping, momentum = dials[0], dials[1], rates.momentum
+    stiffness, momentum = dials[0], rates.momentum
     drift = stiff_accord = accord = real(0)
     for i in range(n):
         for c in range(rank):

@@ -120,6 +120,12 @@ def test_any_total_mass(total):
     assert_solves(np.maximum(signed_graph([4] * 6, 0.1, 1)[0], 0), BoundedMass(total))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_tiny_communities_do_not_derail_the_iteration(seed):
+    weights = np.random.default_rng(seed).standard_normal(60)
+    assert solve(np.outer(weights, weights), BoundedMass(90)).certified
+
+
 @pytest.mark.parametrize("solver", ["auto", "scs", "clarabel"])
 @pytest.mark.parametrize(
     ("cost", "constraint", "optimum"),

@@ -47,6 +47,13 @@ def test_complete_graphs_do_not_stall_on_rounding(n):
     assert solution.value - 1e-9 <= n <= solution.bound
 
 
+def test_tiny_problems_converge():
+    rng = np.random.default_rng(0)
+    for n in rng.integers(2, 9, 500):
+        cost = -rng.random((n, n))
+        assert solve(cost + cost.T, UnitDiagonal(), max_iterations=5000).certified
+
+
 def test_the_rank_grows_as_needed():
     # The slack I - P, for P a projection of rank 24 with constant diagonal, leaves only its range.
     n, rank = 400, 24
