@@ -25,6 +25,7 @@ AUDITS = {
     "theorem3": "ssbm grid.n=400 grid.k=2 grid.eta=0.1,0.3,0.45 grid.delta=0.99 fixed_point=false",
     "community": "sbm grid.n=150 grid.a=6,12,28 grid.b=2",
     "eq9": "sbm grid.n=200 grid.scaling=constant grid.a=0.52,0.6 grid.b=0.48",
+    "eq9_risk": "sbm grid.n=800 grid.scaling=constant grid.a=0.54 grid.b=0.48 fixed_point=false",
     "concentration": "concentration grid.n=1000 grid.degree=10,100",
     "multiplicative": "sync grid.n=150 grid.sigma=0.25,1,2 grid.p=0.4,1",
     "additive": "sync_additive grid.n=150 grid.sigma=0.5,2,8 grid.p=0.4,1 fixed_point=true",

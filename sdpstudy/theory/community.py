@@ -80,7 +80,7 @@ def detection_threshold(n: int, p: float, q: float) -> Threshold:
 def recovery_threshold(n: int, k: int, p: float, q: float) -> Threshold:
     """√a - √b > √k at p = a·log(n)/n and q = b·log(n)/n, for k equal communities."""
     where = margin(math.sqrt(p), math.sqrt(q) + math.sqrt(k * math.log(n) / n))
-    return Threshold("exact recovery", "exact_recovery", where, "Abbe, Bandeira and Hall")
+    return Threshold("exact recovery", "exact_recovery", where, "Abbe, Bandeira and Hall (k = 2)")
 
 
 def best_error(n: int, p: float, q: float) -> float:

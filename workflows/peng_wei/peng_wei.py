@@ -80,4 +80,5 @@ class GaussianMixture(SdpModel):
     def bounds(self, draws, failure_probability):
         # E(Ẑ) ≤ <W, Ẑ - Z*> ≤ ‖W‖·‖Ẑ - Z*‖_nuclear ≤ 2k‖W‖, on every draw.
         value = 2 * self.k * draws["noise_norm"]
-        return [Bound("2k‖W‖", "excess_risk", value, 0, "Hölder's inequality", "derived")]
+        mine = Bound("2k‖W‖", "excess_risk", value, 0, "Hölder's inequality", "derived")
+        return [mine, *super().bounds(draws, failure_probability)]
