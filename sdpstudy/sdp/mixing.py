@@ -18,6 +18,7 @@ from sdpstudy.sdp import newton
 from sdpstudy.sdp.axes import Axes, gaussian
 from sdpstudy.sdp.certificate import Certificate, Dual
 from sdpstudy.sdp.lanes import WIDTH
+from sdpstudy.sdp.matrices import Matrix, row_products
 from sdpstudy.sdp.progress import Progress
 from sdpstudy.sdp.solution import Solution
 from sdpstudy.sdp.sweeps import Sweeper
@@ -51,6 +52,8 @@ def iterate(
     while True:
         count = min(count, max_iterations - done)
         factor, moves = sweeper.sweep(factor, overshoot, count)
+        if done > max(n, 1000):
+            factor = _quasi_newton(cost, factor, count, row_norm)
         done += count
         axes = Axes.of(factor, sweeper)
         scale = max(abs(axes.diagonal.sum() + trace), math.sqrt(n))
@@ -78,6 +81,26 @@ def certify(certificate: Certificate, factor: np.ndarray, is_last: bool = False)
     if not certificate.close_with(dual) and is_last:
         certificate.offer_bound(dual)
     return certificate.closed
+
+
+def _quasi_newton(cost: Matrix, factor: np.ndarray, count: int, row_norm: float) -> np.ndarray:
+    """L-BFGS steps, for a long run. Overshooting gains little on a nearly flat, dense problem."""
+    from scipy.optimize import minimize
+
+    def rows(flat: np.ndarray) -> np.ndarray:
+        return flat.view(cost.dtype).reshape(factor.shape)
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        norms = np.linalg.norm(rows(flat), axis=1, keepdims=True)
+        units = rows(flat) / norms
+        pull = cost @ units / row_norm
+        gains = row_products(pull, units)
+        return -gains.sum(), (2 * (gains[:, None] * units - pull) / norms).view(float).ravel()
+
+    first = factor.astype(cost.dtype, order="C").view(float).ravel()
+    options = {"maxiter": count, "ftol": 0, "gtol": 0}
+    found = rows(minimize(loss, first, jac=True, method="L-BFGS-B", options=options).x)
+    return (found / np.linalg.norm(found, axis=1, keepdims=True)).astype(factor.dtype)
 
 
 def _better_overshoot(overshoot: float, moves: np.ndarray, done: int) -> float:

@@ -52,7 +52,7 @@ def solve(
         last = Progress(0, math.inf)
         for last in _iterate(certificate, solver, start, max_iterations or _MAX_ITERATIONS):
             if progress:
-                progress(last.iterations, last.gap)
+                progress(last.iterations, float(last.gap))
     return Solution(
         factor=certificate.factor,
         value=float(certificate.value),
