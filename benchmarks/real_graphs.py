@@ -59,7 +59,7 @@ def run(arguments: list[str], folder: Path) -> tuple[dict, float, float]:
 
 def quality(name: str, summary: dict, folder: Path) -> str:
     if "errors" in summary:
-        return f"{summary['errors']} errors, ARI {summary['ari']:.2f}"
+        return f"{summary['errors']} misclassified, ARI {summary['ari']:.2f}"
     if "cut" in summary:
         cut, rounded = (1 - summary[key] / BEST_KNOWN_CUTS[name] for key in ("cut", "rounded_cut"))
         return (

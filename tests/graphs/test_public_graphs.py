@@ -95,8 +95,8 @@ def test_communities(data, file, truth, options, most_errors):
         ("G14", 3191.567, 3064, 0.02),
         ("G22", 14135.946, 13359, 0.02),
         ("G53", None, 3850, 0.02),
-        pytest.param("G32", 1567.640, 1410, 0.06, marks=slow),
-        pytest.param("G55", 11039.460, 10299, 0.02, marks=slow),
+        ("G32", 1567.640, 1410, 0.06),
+        ("G55", 11039.460, 10299, 0.02),
         pytest.param("G81", None, 14060, 0.06, marks=slow),
     ],
 )
