@@ -52,22 +52,19 @@ def iterate(
         while iteration.done < enough:
             iteration.advance(enough + count // 3 - iteration.done)
         if iteration.has_diverged and iteration.done < max_iterations:
-            iteration = _Iteration(
-                certificate, None, min(2 * iteration.caution, 16), iteration.done
-            )
+            caution = min(2 * iteration.caution, 16)
+            iteration = _Iteration(certificate, None, caution, iteration.done)
             continue
         is_last = iteration.done == max_iterations
         point, state = iteration.point(), iteration.multipliers()
-        if prove_partition(certificate, point, state.entries, state.price * iteration.row_norm):
+        price = state.price * iteration.row_norm
+        if _is_nearly_binary(point) and prove_partition(certificate, point, state.entries, price):
             yield Progress(iteration.done, certificate.gap, state)
             return
         repair, complementarity, spectrum = iteration.errors()
         # The estimates can err on the high side, so a long run also tries now and then.
-        if (
-            repair + complementarity + 1.2 * spectrum < tol
-            or is_last
-            or iteration.done > next_attempt
-        ):
+        is_due = is_last or iteration.done > next_attempt
+        if repair + complementarity + 1.2 * spectrum < tol or is_due:
             next_attempt = max(next_attempt, 1.2 * iteration.done)
             certificate.offer_point(point)
             dual = iteration.dual(state)
@@ -79,6 +76,11 @@ def iterate(
         imbalance = abs(repair) / max(0.6 * tol, 0.04 * spectrum)
         iteration.penalty *= min(max(math.sqrt(imbalance), 0.6), 2.0)
         iteration.penalty = min(max(iteration.penalty, iteration.least_penalty), 0.1 / tol)
+
+
+def _is_nearly_binary(point: np.ndarray) -> bool:
+    """The entries of a partition's matrix equal their squares."""
+    return bool(np.sum((point.T @ point) ** 2) > 0.7 * np.sum(point.sum(axis=0) ** 2))
 
 
 class _Iteration:
@@ -159,7 +161,7 @@ class _Iteration:
         factor, sizes, rotation = self.axes.refit(
             faint=2 / self.penalty if age else 0.0,
             step=1.5 / self.penalty / self.caution**2,
-            floor=0.1 * self.certificate.tol,
+            floor=0.1 * self.certificate.tol / (1 + age / 500),
             spare=8,
             rng=self.rng,
         )
