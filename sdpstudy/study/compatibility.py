@@ -71,7 +71,7 @@ def check_compatible(study: Study, store: Store) -> tuple[Axes, Axes]:
             if axes[name][0] not in old_axes[name]:
                 differences.append(_difference(f"model.{name}", old_axes[name], axes[name]))
             continue
-        if _sort(old_axes[name][0]) != _sort(axes[name][0]):
+        if _kind(old_axes[name][0]) != _kind(axes[name][0]):
             differences.append(_difference(f"grid.{name}", old_axes[name], axes[name]))
 
     current = _identity(study, axes)
@@ -134,7 +134,7 @@ def _identity(study: Study, axes: Axes) -> dict[str, Any]:
         if is_file(fields[name]) and value is not None:
             value = f"a file with SHA-256 {hashlib.sha256(Path(value).read_bytes()).hexdigest()}"
         if name not in axes and _is_data(value):
-            identity[f"model.{name}"] = canonical(value)
+            identity[f"model.{name}"] = json.loads(json.dumps(canonical(value)))
     return identity
 
 
@@ -146,7 +146,7 @@ def _is_data(value: Any) -> bool:
     return True
 
 
-def _sort(value: Any) -> type | None:
+def _kind(value: Any) -> type | None:
     if not isinstance(value, Scalar):
         return None
     return float if type(value) is int else type(value)

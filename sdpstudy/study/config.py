@@ -69,21 +69,23 @@ def load_study(
 
     given = {name: value for name, value in config.model.items() if name != "_target_"}
     grid = build_grid(model, config.grid, given, file.parent if file else Path())
-    impossible, memory, first = {}, 0.0, None
-    for index, cell in enumerate(grid):
-        if isinstance(cell, Model):
-            memory, first = max(memory, cell.memory_bytes()), first or cell
-        else:
-            impossible[index] = sys.intern(str(cell))
+    first = next((cell for cell in grid if isinstance(cell, Model)), None)
     if first is None:
-        raise InputError(f"No cell of the grid is possible: {impossible[0]}")
+        raise InputError(f"No cell of the grid is possible: {next(iter(grid))}")
 
     solver = config.solver
     options = Options(solver.name, solver.tol, solver.max_iterations, config.fixed_point)
     outputs = tuple(first.outputs(options))
     labels = {dim: list(names) for dim, names in first.labels().items()}
-    check_names(list(grid.axes), outputs, labels)
     check_size(grid.axes, config.trials, outputs, labels)
+
+    impossible, memory = {}, 0.0
+    for index, cell in enumerate(grid):
+        if isinstance(cell, Model):
+            memory = max(memory, cell.memory_bytes())
+        else:
+            impossible[index] = sys.intern(str(cell))
+    check_names(list(grid.axes), outputs, labels)  # last, because it imports xarray
     name = file.stem if file else model.name
     return Study(name, config, grid, options, outputs, labels, impossible, memory, typed)
 

@@ -73,7 +73,7 @@ class Ledger:
             new = done & np.array([output.name not in names for names in self.output_sets])[held]
             self._write(output.name, trials[new], block[new].reshape(-1, *shape))
 
-        explained = trials[~done | (self.status[trials] == Status.FAILED)]
+        explained = trials[~done | (self.status[trials] != Status.NOT_RUN)]  # or to be cleared
         causes = [results.failures.get(trial, "") for trial in explained.tolist()]
         self._write("traceback", explained, np.array(causes, "T"))
         # A trial that fails while gaining an output keeps the results that it had.
