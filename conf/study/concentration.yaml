@@ -3,7 +3,7 @@ defaults:
   - override /model: concentration
 description: "Concentration of sparse adjacency matrices and Laplacians, plain and regularised."
 grid:
-  n: [1000, 10000, 100000]
+  n: [300, 1000, 3000, 10000, 30000, 100000]
   degree: [2, 5, 10, 100]
   ratio: 0.33
 trials: 40

@@ -40,6 +40,8 @@ class Concentration(Model):
     notes = (
         "The deviation is ‖A - EA‖/√d for the adjacency matrices and √d·‖L - L(EA)‖ for the "
         "Laplacians, in operator norm. A matrix concentrates if it stays bounded as n grows.",
+        "A Laplacian with a deviation near √d is as far from its expectation as a graph with "
+        "several components must be: it does not concentrate at all.",
     )
 
     def __post_init__(self) -> None:

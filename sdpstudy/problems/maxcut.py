@@ -132,6 +132,7 @@ class FixedGraphMaxCut(MaskedMaxCut):
     The graph is read from `path`, in any format of `sdpstudy solve`, or else generated.
     """
 
+    eta: float = 0.2
     path: str | None = file_parameter()
 
     name = "maxcut_graph"
@@ -139,7 +140,7 @@ class FixedGraphMaxCut(MaskedMaxCut):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.path is not None and (self.n, self.eta) != (MaskedMaxCut.n, MaskedMaxCut.eta):
+        if self.path is not None and (self.n, self.eta) != (type(self).n, type(self).eta):
             raise InputError("n and eta describe a generated graph. Leave them out with a path.")
 
     def full_graph(self, streams: Streams) -> FullGraph:

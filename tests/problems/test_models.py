@@ -17,7 +17,7 @@ PINNED = [
     ("community", {"a": 6}, 3.2115383),
     ("concentration", {}, -2.2470525),
     ("maxcut", {}, 14.2947547),
-    ("maxcut_graph", {}, -17.6065687),
+    ("maxcut_graph", {}, -19.4348372),
     ("signed", {}, -22.5458294),
     ("signed", {"degrees": "skewed", "eta_across": 0.3}, 16.3654795),
     ("sync", {}, 2.2646940),

@@ -43,11 +43,11 @@ def test_signed_clustering_before_the_sdp(published, eta, delta):
     assert np.mean(errors, axis=0) == pytest.approx(expected, abs=0.03)
 
 
-@pytest.mark.parametrize(("eta", "delta"), [(0.25, 0.1), (0.2, 0.5)])
+@pytest.mark.parametrize(("eta", "delta"), [(0.3, 0.1), (0.2, 0.5)])
 def test_signed_clustering_after_the_sdp(published, eta, delta):
     model = BUILT_IN["signed"](n=1000, eta=eta, delta=delta, algorithms=IN_THE_PAPER)
     expected = [published["ssbm", name, "after", eta, delta] for name in IN_THE_PAPER]
-    assert mean(model, "error_rate", 1)[:, 1] == pytest.approx(expected, abs=0.03)
+    assert mean(model, "error_rate", 2)[:, 1] == pytest.approx(expected, abs=0.03)
 
 
 @pytest.mark.parametrize(("eta", "delta"), [(0.5, 0.1), (0.6, 0.1), (0.8, 0.5), (0.9, 0.5)])
