@@ -51,10 +51,10 @@ def bracketed(estimate: float, lower: float, upper: float) -> str:
     return text if math.isnan(lower) and math.isnan(upper) else f"{text} [{low}, {high}]"
 
 
-def label(value: Any) -> str:
+def label(value: Any, digits: int = 6) -> str:
     if isinstance(value, list):
         return f"({', '.join(map(label, value))})"
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
+    return f"{float(f'{value:.{digits}g}'):.12g}" if isinstance(value, float) else str(value)
 
 
 def cell(point: Mapping[Any, Any]) -> str:

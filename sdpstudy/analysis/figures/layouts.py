@@ -24,6 +24,7 @@ from sdpstudy.analysis.review import Review
 from sdpstudy.analysis.wording import symbol
 
 MOST_PANELS = 12
+_MOST_TRANSITIONS = 20  # more would hide the map
 _TRANSITION: Any = {"marker": "D", "ls": "", "ms": 4.5, "mec": "white", "mew": 0.6, "zorder": 3}
 _TRANSITION_KEY = {"measured transition": Line2D([], [], color=COLOURS[1], **_TRANSITION)}
 _BARS = "Bars are 95% intervals."
@@ -51,7 +52,8 @@ def map_plate(
         page.label(index, symbol(pair[0]), symbol(pair[1]))
         if events:
             along, crossings = _crossings(review, pair, fixed, events[index])
-            across = np.arange(crossings.shape[1])
+            across = np.arange(crossings.shape[1])[:: -(-crossings.shape[1] // _MOST_TRANSITIONS)]
+            crossings = crossings[:, across]
             order = slice(None, None, 1 if along == pair[0] else -1)
             estimate, lower, upper = ((z, across)[order] for z in crossings)
             marks.segments(panel, *lower, *upper, color=COLOURS[1], path_effects=marks.HALO)

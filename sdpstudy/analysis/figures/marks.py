@@ -109,7 +109,10 @@ def heat_map(panel: Axes, values: xr.DataArray, pair: list[str], colours: Scalar
 
 
 def _label_positions(axis: Any, labels: list) -> None:
-    texts = [plain(wording.label(label)) for label in labels]
+    for digits in (3, 4, 6, 12):
+        texts = [plain(wording.label(label, digits)) for label in labels]
+        if len(set(texts)) == len(texts):
+            break
     across, down = axis.axes.get_position().size * axis.axes.figure.get_size_inches()
     room = across / (0.06 + 0.058 * max(map(len, texts))) if axis.axis_name == "x" else down / 0.18
     step = -(-len(labels) // int(np.clip(room, 2, 7)))
