@@ -126,8 +126,10 @@ class Certificate:
         if isinstance(slack, np.ndarray):
             return float(scipy.linalg.eigvalsh(slack, subset_by_index=[0, 0])[0])
         # Near the optimum the factor spans the bottom of the spectrum. Noise covers what it misses.
-        noise = np.random.default_rng(0).standard_normal((len(self.factor), 2))
-        start, _ = np.linalg.qr(np.column_stack([self.factor, noise]))
+        basis, _ = np.linalg.qr(self.factor)
+        _, ritz = np.linalg.eigh(basis.conj().T @ (slack @ basis))
+        noise = np.random.default_rng(0).standard_normal(len(basis))
+        start = np.column_stack([basis @ ritz[:, :3], noise])
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of slow convergence
-            values, _ = scipy.sparse.linalg.lobpcg(slack, start, largest=False, maxiter=20)
+            values, _ = scipy.sparse.linalg.lobpcg(slack, start, largest=False, maxiter=40)
         return float(values.min())

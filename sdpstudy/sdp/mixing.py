@@ -42,7 +42,7 @@ def iterate(
     sweeper = Sweeper(cost, 1 / row_norm, dtype)
     rng = np.random.default_rng(0)
     # Columns come free up to the width of a vector.
-    width = WIDTH * max(1, round(math.sqrt(n) / 60))
+    width = WIDTH * (1 if n < 8000 else 2)
     factor = gaussian(rng, (n, min(n, width // (1 + is_complex))), dtype)
     if start is not None:
         known = start.factor if is_complex else start.factor.real
