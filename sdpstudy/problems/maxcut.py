@@ -46,11 +46,15 @@ class MaskedMaxCut(SdpModel):
     hyperplanes: int = estimator_option(1000)
 
     def __post_init__(self) -> None:
-        parameters.require_count(self, "n", minimum=2)
+        self._check_graph()
         parameters.require_count(self, "hyperplanes")
-        parameters.require_probability(self, "eta", "delta")
+        parameters.require_probability(self, "delta")
         if self.delta == 0:
             raise ImpossibleCell("delta must be above 0, since the cost is divided by it.")
+
+    def _check_graph(self) -> None:
+        parameters.require_count(self, "n", minimum=2)
+        parameters.require_probability(self, "eta")
 
     @abstractmethod
     def full_graph(self, streams: Streams) -> FullGraph: ...
@@ -129,18 +133,24 @@ class BipartiteMaxCut(MaskedMaxCut):
 class FixedGraphMaxCut(MaskedMaxCut):
     """One graph for all trials, so that only the mask is random, as in the paper's theorems.
 
-    The graph is read from `path`, in any format of `sdpstudy solve`, or else generated.
+    The graph is read from `path`, in any format of `sdpstudy solve`, or else generated, by default
+    with n = 200 and eta = 0.2.
     """
 
-    eta: float = 0.2
+    # Unset by default, so that the store of a file's graph does not claim them.
+    n: int | None = None  # type: ignore[assignment]
+    eta: float | None = None  # type: ignore[assignment]
     path: str | None = file_parameter()
 
     name = "maxcut_graph"
     headline = "cut"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.path is not None and (self.n, self.eta) != (type(self).n, type(self).eta):
+    def _check_graph(self) -> None:
+        if self.path is None:
+            object.__setattr__(self, "n", 200 if self.n is None else self.n)
+            object.__setattr__(self, "eta", 0.2 if self.eta is None else self.eta)
+            super()._check_graph()
+        elif self.n is not None or self.eta is not None:
             raise InputError("n and eta describe a generated graph. Leave them out with a path.")
 
     def full_graph(self, streams: Streams) -> FullGraph:

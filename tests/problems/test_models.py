@@ -17,7 +17,7 @@ PINNED = [
     ("community", {"a": 6}, 3.2115383),
     ("concentration", {}, -2.2470525),
     ("maxcut", {}, 14.2947547),
-    ("maxcut_graph", {}, -19.4348372),
+    ("maxcut_graph", {}, 18.4160960),
     ("signed", {}, -22.5458294),
     ("signed", {"degrees": "skewed", "eta_across": 0.3}, 16.3654795),
     ("sync", {}, 2.2646940),
@@ -174,6 +174,9 @@ def test_maxcut_reads_a_gset_file(tmp_path):
     assert values["sdp_value"] == pytest.approx((25 + 5 * 5**0.5) / 8, rel=1e-5)
     assert set(values) == {output.name for output in model.outputs(Options())}
     assert not model.degeneracy()
+    assert (model.n, model.eta) == (None, None)
+    with pytest.raises(InputError, match="generated graph"):
+        dataclasses.replace(model, n=200)
 
 
 def test_a_disconnected_graph_is_degenerate(tmp_path):
