@@ -64,7 +64,7 @@ def iterate(
         repair, complementarity, spectrum = iteration.errors()
         # The estimates can err on the high side, so a long run also tries now and then.
         is_due = is_last or iteration.done > next_attempt
-        if repair + complementarity + 1.2 * spectrum < tol or is_due:
+        if repair + complementarity + 0.15 * spectrum < tol or is_due:
             next_attempt = max(next_attempt, 1.2 * iteration.done)
             certificate.offer_point(point)
             dual = iteration.dual(state)
@@ -73,7 +73,7 @@ def iterate(
         estimate = max(tol, abs(repair + complementarity) + spectrum)
         yield Progress(iteration.done, min(certificate.gap, estimate), state)
         # A larger penalty hastens feasibility, and slows the slack's spectrum.
-        imbalance = abs(repair) / max(0.6 * tol, 0.04 * spectrum)
+        imbalance = abs(repair) / max(0.6 * tol, 0.025 * spectrum)
         iteration.penalty *= min(max(math.sqrt(imbalance), 0.6), 2.0)
         iteration.penalty = min(max(iteration.penalty, iteration.least_penalty), 0.1 / tol)
 
@@ -208,18 +208,28 @@ class _Iteration:
 
     def dual(self, multipliers: _Multipliers) -> Dual:
         """The bound that the multipliers give, in double precision and the cost's own units."""
-        price = multipliers.price * self.row_norm
-        gain = np.add(multipliers.entries, multipliers.entries.T, dtype=float)
-        gain *= self.row_norm / 2
-        gain += self.certificate.cost
+        price, radii = multipliers.price * self.row_norm, self.problem.radii.astype(float)[:, None]
+        entries = np.add(multipliers.entries, multipliers.entries.T, dtype=float)
+        entries *= self.row_norm / 2
+        gain = entries + self.certificate.cost
         gain -= price
         point = self.point().astype(float)
         diagonal = np.maximum(row_products(gain @ point, point), self.least_multiplier)
-        mass_term = price * self.problem.total
+        offset = diagonal.sum() + price * self.problem.total
+
+        # A shift would pay n times the slack's least eigenvalue. It is several times cheaper to
+        # add back the negative part: Z ≥ 0 covers most of it, and Z ≤ 1 prices the rest.
+        basis = self.axes.basis / radii
+        values, turn = np.linalg.eigh(basis.T @ (diagonal[:, None] * basis - gain @ basis))
+        root = radii**2 * basis @ turn[:, values < 0] * np.sqrt(-values[values < 0])
+        negative_part = root @ root.T
+        gain -= negative_part
+        negative_part -= entries
+        offset += np.maximum(negative_part, 0, out=negative_part).sum()
+
         # The error that remains is even across the scaled rows, so the allowance goes the same way.
-        allowance = max(0.0, self.certificate.allowance(diagonal.sum() + mass_term))
-        diagonal += 0.9 * allowance / len(gain) * self.problem.radii.astype(float) ** 2
-        return Dual(diagonal, gain, diagonal.sum() + mass_term)
+        spread = max(0.0, 0.9 * self.certificate.allowance(offset)) / len(gain) * radii[:, 0] ** 2
+        return Dual(diagonal + spread, gain, offset + spread.sum())
 
     def _scaled(self, matrix: np.ndarray) -> np.ndarray:
         matrix /= self.scales

@@ -156,7 +156,6 @@ def fixed_point(
         # The secant is quicker while it works. The chord's slope is sure to cut the bracket.
         is_working = upper - lower < 0.7 * width or len(tangents) < 4
         slope = _secant_slope(tangents) if is_working else chord_slope
-        slope = min(slope, max(_STEEPEST, (chord_slope + 0.5) / 2), 0.5 - 1e-6)
         width = upper - lower
         # The upper end magnifies a solve's gap by 1 / (½ - slope). While the bracket is wide, a
         # solve only has to show where to look next.
@@ -191,11 +190,18 @@ def _best_chord(tangents: list[_Tangent]) -> tuple[float, float]:
 
 def _secant_slope(tangents: list[_Tangent]) -> float:
     """Where 2N/E should pass 1. That ratio is linear in the slope if φ is a power of r."""
-    ratios = {each.slope: 2 * each.gain / each.risk for each in tangents if each.risk > 0}
+    # The curve passes between a tangent and its point, so take the middle.
+    ratios = {
+        each.slope: (each.gain + each.height) / each.risk + each.slope
+        for each in tangents
+        if each.risk > 0
+    }
     least = max((slope for slope, ratio in ratios.items() if ratio < 1), default=None)
     if least is None:
         return 0.0
-    most = min((slope for slope, ratio in ratios.items() if ratio >= 1), default=_STEEPEST)
+    # The upper end needs a slope short of ½, so that is approached in stages.
+    steepest = _STEEPEST if least < 0.45 else 0.5 - (0.5 - least) / 5
+    most = min((slope for slope, ratio in ratios.items() if ratio >= 1), default=steepest)
     if len(ratios) == 1:
         if ratios[least] < 0.6:  # the signal is strong, so first ask whether r̂ = 0
             return _STEEPEST
@@ -203,7 +209,8 @@ def _secant_slope(tangents: list[_Tangent]) -> float:
     first, second = sorted(ratios, key=lambda slope: abs(ratios[slope] - 1))[:2]
     rise = (ratios[second] - ratios[first]) / (second - first)
     # A lower bound needs a point above the line, so aim just past it.
-    slope = first + (1.005 - ratios[first]) / rise if rise > 0 else most
+    target = 1 + (0.5 - first) / 30
+    slope = first + (target - ratios[first]) / rise if rise > 0 else most
     return min(max(slope, least), most)
 
 

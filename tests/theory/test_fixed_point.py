@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import sdpstudy
 from sdpstudy import BoundedMass, InputError, NonnegativeUnitDiagonal, UnitDiagonal, fixed_point
+from sdpstudy.problems import BUILT_IN
 
 KINDS = ["signed", "community", "cut", "angles"]
 
@@ -99,6 +100,15 @@ def test_is_zero_when_doubled_noise_still_recovers_the_oracle(kind, noise):
     bracket = fixed_point(*problem(kind, noise))
     assert bracket.converged
     assert bracket.lower == bracket.upper == 0
+
+
+@pytest.mark.parametrize(("eta", "delta", "trial"), [(0, 0.6, 7), (0.05, 1, 12)])
+def test_closes_where_the_curve_nearly_runs_along_the_line(eta, delta, trial):
+    model = BUILT_IN["signed"](n=45, k=3, eta=eta, delta=delta)
+    draw = model.sample(model.streams(0, trial))
+    bracket = fixed_point(draw.cost, draw.expected, draw.oracle, draw.constraint)
+    assert bracket.converged
+    assert bracket.upper < 0.005 * bracket.global_complexity
 
 
 def test_is_twice_the_global_complexity_without_signal():
