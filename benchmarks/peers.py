@@ -17,7 +17,7 @@ from sdpstudy.sdp.conic import ConicProblem, pairing
 from sdpstudy.sdp.matrices import dense
 from sdpstudy.sdp.mixing import certify
 
-RANKS = (2, 4, 8, 12, 16, 20, 28)
+RANKS = (2, 4, 8, 12, 16, 24, 32)
 
 
 class _Finished(Exception):
