@@ -80,7 +80,7 @@ def source_digest(model: type[Model]) -> str | None:
         return None
     own = file.parent.rglob("*.py") if file.stem == "__init__" else file.parent.glob("*.py")
     started = psutil.Process().create_time()
-    digest = hashlib.sha256(_package_digest() + model.__qualname__.encode())
+    digest = hashlib.sha256(_package_digest_at_first_use() + model.__qualname__.encode())
     for source in sorted(path for path in own if path.is_file() and _PACKAGE not in path.parents):
         if source.stat().st_mtime > started:
             return None
@@ -88,9 +88,14 @@ def source_digest(model: type[Model]) -> str | None:
     return digest.hexdigest()
 
 
-@functools.cache
-def _package_digest() -> bytes:
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_PACKAGE.rglob("*.py"))))).digest()
+def package_digest() -> bytes:
+    """A digest of the files of sdpstudy that a trial may run, as they are now."""
+    parts = ("sdp", "theory", "problems", "graphs", ".")
+    files = [file for part in parts for file in sorted((_PACKAGE / part).glob("*.py"))]
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).digest()
+
+
+_package_digest_at_first_use = functools.cache(package_digest)
 
 
 def pickle_with_code(value: Any, model: type[Model]) -> bytes:

@@ -16,7 +16,7 @@ import numpy as np
 from sdpstudy.model import Model, Options, Record
 from sdpstudy.study.grid import Grid
 from sdpstudy.study.layout import Status
-from sdpstudy.study.source import pickle_with_code
+from sdpstudy.study.source import package_digest, pickle_with_code
 from sdpstudy.study.stopping import RunStopped
 
 ONE_THREAD = {
@@ -122,11 +122,16 @@ class Job:
                 f"The model cannot be sent to workers: {error}. "
                 "Define it in a module of its own, or use cluster=serial."
             ) from error
-        return pickle.dumps(([os.path.abspath(entry) for entry in sys.path], job))
+        return pickle.dumps((package_digest(), list(map(os.path.abspath, sys.path)), job))
 
     @staticmethod
     def unpack(packed: bytes) -> "Job":
-        folders, job = pickle.loads(packed)
+        digest, folders, job = pickle.loads(packed)
+        if digest != package_digest():
+            raise RunStopped(
+                "A worker has another version of sdpstudy than the one that began this run, and "
+                "could give other results. Install the same version everywhere."
+            )
         # Only the user's own folders: another installation's libraries would not work here.
         sys.path[:0] = [f for f in folders if f not in sys.path and "/lib/python" not in f]
         try:

@@ -134,6 +134,13 @@ def test_a_bad_trial_fails_alone_and_can_be_retried(lab, fault, arguments, cause
         assert set(plain.traceback.values.ravel()) == {""}
 
 
+def test_a_worker_with_another_sdpstudy_computes_nothing(lab, monkeypatch):
+    monkeypatch.setattr("sdpstudy.study.trials.package_digest", lambda: b"another")
+    with pytest.raises(sdpstudy.RunStopped, match="another version of sdpstudy"):
+        lab.run("trial_timeout=60")
+    assert not lab.calls()
+
+
 def test_a_study_in_which_everything_fails_stops_early(lab):
     Path("raise-always").touch()
     with pytest.raises(sdpstudy.RunStopped, match=r"(?s)all failed.*ZeroDivisionError"):
