@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.event import install_timer
@@ -11,7 +11,7 @@ from numba.core.event import install_timer
 Function = TypeVar("Function", bound=Callable)
 
 # Sums may be reordered, so that loops vectorise. Infinities and NaNs keep their meaning.
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "nogil": True,
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
     "error_model": "numpy",

@@ -88,6 +88,9 @@ class Model(ABC):
         """Roughly what one trial allocates at its peak, which limits the number of workers."""
         return 0.0
 
+    def check_options(self, options: Options) -> None:  # noqa: B027
+        """Raise `InputError` before any work if this cell cannot be computed that way."""
+
     def degeneracy(self) -> str | None:
         """Why the theory has no meaning in this cell, if so. The analysis then masks it."""
         return None

@@ -19,7 +19,7 @@ NOT_CONTRADICTED = "not contradicted"
 VACUOUS = "vacuous"
 UNMET = "hypotheses not met"
 FREE_CONSTANT = "free constant"
-FAILED_TRIALS = "failed trials"
+FAILED_TRIALS = "failed or unconverged trials"
 DEGENERATE = "degenerate"
 NO_DRAWS = "no draws"
 TESTED = (VIOLATED, NOT_CONTRADICTED, VACUOUS)
@@ -57,12 +57,13 @@ def verdicts(
         elif finished[index].any():
             blank.values[index] = UNMET
             draws = {name: values[index][finished[index]] for name, values in outputs.items()}
+            has_failures = bool(np.isin(status[index], (grid.FAILED, grid.NOT_CONVERGED)).any())
             for bound in cell.bounds(draws, failure_probability):
                 if bound.quantity not in draws:
                     continue
                 if bound.name not in evidence:
                     evidence[bound.name] = _Evidence(bound, results)
-                evidence[bound.name].add(index, bound, draws, grid.FAILED in status[index])
+                evidence[bound.name].add(index, bound, draws, has_failures)
 
     tables = [item.judge(blank, why_blank, failure_probability) for item in evidence.values()]
     table = xr.concat(tables, "bound") if tables else xr.Dataset()

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sdpstudy.model import Model, Options, Output, Record
-from sdpstudy.sdp.constraints import ConstraintSet
+from sdpstudy.sdp.constraints import ConstraintSet, UnitDiagonal
 from sdpstudy.streams import Streams
 from sdpstudy.theory.general import localisation_bounds
 from sdpstudy.theory.statements import Bound
@@ -81,6 +81,13 @@ class SdpModel(Model):
         measured = _FIXED_POINT_OUTPUTS if options.fixed_point else ()
         return (*self.scores(), *_ESTIMATOR_OUTPUTS, *measured)
 
+    def check_options(self, options: Options) -> None:
+        # The general solvers' memory depends on n alone, which most models have as a field.
+        if options.solver != "auto" and isinstance(n := getattr(self, "n", None), int):
+            from sdpstudy.sdp.solve import check_size
+
+            check_size(n, UnitDiagonal(), options.solver)
+
     def bounds(
         self, draws: Mapping[str, np.ndarray], failure_probability: float
     ) -> Sequence[Bound]:
@@ -111,7 +118,7 @@ def estimate(draw: Draw, options: Options) -> tuple[Solution, dict[str, float]]:
     from sdpstudy.sdp.matrices import dense, inner
 
     solution = _solve_decisively(draw, options)
-    error = solution.Z - draw.oracle
+    error = solution.Z - dense(draw.oracle)
     distances = np.abs(error)
     excess_risk = -inner(dense(draw.expected), error)
     return solution, {
@@ -145,9 +152,9 @@ def _solve_decisively(draw: Draw, options: Options) -> Solution:
     settings["max_iterations"] = options.max_iterations or _TIGHTENING_ITERATIONS
     for tighter in (tol / 10, tol / 100):
         if not solution.converged or solution.gap <= tighter or tighter < LEAST_TOL:
-            break
+            continue
         largest_error = np.abs(solution.Z - draw.oracle).max()
-        shortfall = solution.value - inner(dense(draw.cost), draw.oracle)
+        shortfall = solution.value - inner(dense(draw.cost), dense(draw.oracle))
         oracle_competes = shortfall <= solution.bound - solution.value
         if largest_error < _EXACT / 3 or (largest_error > 3 * _EXACT and not oracle_competes):
             break

@@ -17,10 +17,12 @@ from cvxpy.constraints import Equality, Inequality
 
 from sdpstudy.errors import InputError
 from sdpstudy.sdp.certificate import Certificate, Dual
+from sdpstudy.sdp.constraints import UnitDiagonal
 from sdpstudy.sdp.matrices import dense, factorise, inner
 from sdpstudy.sdp.progress import Progress
 
-_FEASIBLE = 1e-9
+# What rounding can add to a constraint for each entry of Z, relative to the largest.
+_ROUNDING = 1e-13
 
 
 def matrix_variable(like: np.ndarray) -> cvxpy.Variable:
@@ -44,6 +46,11 @@ class ConicProblem:
         self.unit = certificate.cost_norm / np.sqrt(len(self.cost)) or 1.0
         self.Z = matrix_variable(self.cost)
         self.stated = certificate.constraint.constraints(self.Z)
+        if any(other is not self.Z for each in self.stated for other in each.variables()):
+            raise InputError(
+                f"The constraints of {type(certificate.constraint).__name__} use a variable of "
+                "their own. State them in Z alone, so that a point can be checked against them."
+            )
         self.problem = cvxpy.Problem(
             cvxpy.Maximize(pairing(self.cost / self.unit, self.Z)), [self.Z >> 0, *self.stated]
         )
@@ -66,33 +73,37 @@ class ConicProblem:
 
     def certify(self) -> None:
         """Offer the solver's last answer to the certificate."""
-        certificate = self.certificate
-        if self.Z.value is None:  # stopped before it had any answer
-            certificate.offer_point(np.eye(len(self.cost)))
-            certificate.offer_bound(Dual(np.zeros(len(self.cost)), self.cost, 0.0))
-            return
-        factor = factorise(np.asarray(self.Z.value))
-        repaired = certificate.constraint.repair(factor)
-        violation = certificate.constraint.violation(repaired @ repaired.conj().T)
-        is_linear = all(isinstance(each, Equality | Inequality) for each in self.stated)
-        has_trace = certificate.constraint.trace_bound(len(factor)) is not None
-        certificate.proven = has_trace and is_linear and violation <= _FEASIBLE * len(factor)
-        if not certificate.proven:
+        certificate, constraint = self.certificate, self.certificate.constraint
+        n, has_answer = len(self.cost), self.Z.value is not None
+        factor = factorise(np.asarray(self.Z.value)) if has_answer else np.eye(n)
+        repaired = constraint.repair(factor)
+        Z = repaired @ repaired.conj().T
+        violation = constraint.violation(Z) / (np.abs(Z).max() or 1.0)
+        has_dual = all(
+            isinstance(each, Equality | Inequality) and each.expr.is_affine()
+            for each in self.stated
+        ) and (type(constraint) is UnitDiagonal or not self.Z.is_complex())
+        has_trace = constraint.trace_bound(n) is not None
+        proven = has_dual and has_trace and violation <= _ROUNDING * n * n
+        if not (proven and certificate.proven):
             # Without proof the best offer may be the most infeasible one, so the latest counts.
             certificate.value, certificate.bound = -np.inf, np.inf
+        certificate.proven = proven
         certificate.offer_point(factor)
-        if is_linear:
+        if not has_answer:
+            certificate.offer_bound(Dual(np.zeros(n), self.cost, 0.0))
+        elif has_dual:
             certificate.offer_bound(self._lagrangian())
         else:
             certificate.bound = self.unit * np.asarray(self.problem.value).item()
-        if not certificate.proven:
+        if not proven:
             # An infeasible point can pass the bound. That, like the violation, is still error.
             scale = max(abs(certificate.value), certificate.cost_norm)
             error = max(abs(certificate.bound - certificate.value), violation * scale)
             certificate.bound = certificate.value + error
 
     def _lagrangian(self) -> Dual:
-        """The tangent of the Lagrangian, which is concave, at the solver's point."""
+        """The Lagrangian, which is affine in Z, at the solver's multipliers."""
         if self.Z.is_complex():  # CVXPY has no complex gradients, and only the diagonal is held
             multipliers = self.unit * np.atleast_1d(self.stated[0].dual_value)
             return Dual(multipliers, self.cost, multipliers.sum())

@@ -14,7 +14,7 @@ def entries(matrix: Matrix) -> np.ndarray:
 
 
 def dense(matrix: Matrix) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+    return np.asarray(matrix) if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def inner(first: np.ndarray, second: np.ndarray) -> float:

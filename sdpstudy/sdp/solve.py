@@ -11,7 +11,12 @@ from sdpstudy.compiled import kernel, stopwatch
 from sdpstudy.errors import InputError
 from sdpstudy.sdp import lagrangian, mixing
 from sdpstudy.sdp.certificate import Certificate
-from sdpstudy.sdp.constraints import ConstraintSet, EntrywiseSet, UnitDiagonal
+from sdpstudy.sdp.constraints import (
+    BoundedMass,
+    ConstraintSet,
+    NonnegativeUnitDiagonal,
+    UnitDiagonal,
+)
 from sdpstudy.sdp.matrices import Matrix, dense
 from sdpstudy.sdp.progress import Progress
 from sdpstudy.sdp.solution import Solution
@@ -72,7 +77,7 @@ def peak_memory(
     """Roughly the bytes that `solve` allocates."""
     if solver == "clarabel":
         return 14.0 * n**4
-    if solver == "scs" or not isinstance(constraint, EntrywiseSet | UnitDiagonal):
+    if solver == "scs" or not _is_built_in(constraint):
         return 1500.0 * n**2
     if isinstance(constraint, UnitDiagonal):
         return 4000.0 * n if sparse else 64.0 * n**2
@@ -104,18 +109,22 @@ def check_size(
     )
 
 
+def _is_built_in(constraint: ConstraintSet) -> bool:
+    """A subclass is not: it may add constraints that our solvers would never see."""
+    return type(constraint) in (UnitDiagonal, NonnegativeUnitDiagonal, BoundedMass)
+
+
 def _iterate(
     certificate: Certificate, solver: str, start: Solution | None, max_iterations: int
 ) -> Iterator[Progress]:
-    is_built_in = isinstance(certificate.constraint, EntrywiseSet | UnitDiagonal)
+    is_built_in = _is_built_in(certificate.constraint)
     if is_built_in and not certificate.cost_norm:  # every point is optimal
         certificate.offer_point(np.ones((len(certificate.factor), 1)))
         certificate.bound = 0.0
         return iter(())
-    if solver == "auto" and isinstance(certificate.constraint, EntrywiseSet):
-        return lagrangian.iterate(certificate, start, max_iterations)
-    if solver == "auto" and isinstance(certificate.constraint, UnitDiagonal):
-        return mixing.iterate(certificate, start, max_iterations)
+    if is_built_in and solver == "auto":
+        method = mixing if isinstance(certificate.constraint, UnitDiagonal) else lagrangian
+        return method.iterate(certificate, start, max_iterations)
     from sdpstudy.sdp import conic
 
     return conic.iterate(certificate, "scs" if solver == "auto" else solver, max_iterations)

@@ -82,6 +82,7 @@ def load_study(
     impossible, memory = {}, 0.0
     for index, cell in enumerate(grid):
         if isinstance(cell, Model):
+            cell.check_options(options)
             memory = max(memory, cell.memory_bytes())
         else:
             impossible[index] = sys.intern(str(cell))

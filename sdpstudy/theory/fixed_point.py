@@ -31,7 +31,8 @@ class FixedPoint:
     """`lower` ≤ r̂ ≤ `upper`, and an upper bound on the global complexity h(0) = max N.
 
     The bracket is `converged` when it is within `rtol`, or narrower than `floor`. An r̂ below
-    `floor` cannot be told from solver error, and counts as 0.
+    `floor` cannot be told from solver error, and counts as 0. The ends are proven where the set's
+    solves are certified.
     """
 
     lower: float
@@ -112,6 +113,11 @@ class _Curve:
             raise InputError(
                 f"The oracle does not maximise <expected, Z>: another point gains {-risk:.3g} "
                 "more. Use solve(expected, constraint).Z."
+            )
+        if solution.bound < at_oracle - 1000 * self.floor:
+            raise InputError(
+                f"The oracle lies outside {self.constraint}: it beats a bound on the whole set. "
+                "Check that the set is the one in which the oracle was found."
             )
         return _Tangent(slope, max(0.0, solution.bound - at_oracle), risk, gain)
 

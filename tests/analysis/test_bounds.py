@@ -78,6 +78,15 @@ def test_looseness_of_a_bound_that_varies_by_draw(judge, rng):
     np.testing.assert_allclose(table.looseness[0, :3], 3)
 
 
+def test_an_unconverged_solve_cannot_refute_a_bound(judge):
+    status = np.ones((2, 40), "int8")
+    status[0] = 2
+    assert list(judge(passing(40, 40), status).verdict) == [
+        "failed or unconverged trials",
+        "violated",
+    ]
+
+
 def test_cells_that_get_no_verdict(judge):
     status = np.ones((7, 40), "int8")
     status[3, 0], status[5], status[6, 20:] = 3, 0, 0
@@ -91,7 +100,7 @@ def test_cells_that_get_no_verdict(judge):
         extreme=2.0,
     )
     assert list(table.verdict) == [
-        *("hypotheses not met", "free constant", "vacuous", "failed trials"),
+        *("hypotheses not met", "free constant", "vacuous", "failed or unconverged trials"),
         *("degenerate", "no draws", "violated"),
     ]
     assert list(table.verdict_reason[[0, 4]]) == ["x > 0", "no signal"]

@@ -114,7 +114,7 @@ def test_findings_say_what_is_missing(study, model):
     text = " ".join(analysis.findings(results, 0.05, model))
     assert "no upper end: that takes 72 trials" in text
     assert "4 trials finished, of which 1 did not converge; 1 failed; 1 not run" in text
-    assert "without a verdict (failed trials)" in text
+    assert "without a verdict (failed or unconverged trials)" in text
     assert "add +study=" in " ".join(analysis.findings(results))
 
 

@@ -148,3 +148,68 @@ def test_an_empty_set_is_bad_input(cost):
 
     with pytest.raises(InputError, match="non-empty"):
         solve(cost, Empty())
+
+
+def test_a_subclass_keeps_the_constraints_that_it_adds(cost):
+    class Capped(UnitDiagonal):
+        def constraints(self, Z):
+            return [*super().constraints(Z), Z >= -0.1]
+
+    solution = solve(cost, Capped())
+    assert solution.converged
+    assert solution.Z.min() > -0.1001
+    assert solution.bound < solve(cost, UnitDiagonal()).value - 1
+
+
+def test_a_users_complex_set_does_not_borrow_the_unit_diagonals_proof(cost):
+    class Doubled(ConstraintSet):
+        allows_complex = True
+
+        def constraints(self, Z):
+            return [cvxpy.real(cvxpy.diag(Z)) == 2]
+
+        def trace_bound(self, n):
+            return 2 * n
+
+        def repair(self, factor):
+            return np.sqrt(2) * UnitDiagonal().repair(factor)
+
+    twisted = cost + 1j * (np.triu(cost) - np.tril(cost))
+    solution = solve(twisted, Doubled())
+    assert solution.converged
+    assert solution.bound == pytest.approx(2 * solve(twisted, UnitDiagonal()).value, rel=3e-4)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_infeasible_point_from_an_earlier_pass_is_not_certified(seed):
+    class Unrepaired(ConstraintSet):
+        def constraints(self, Z):
+            return [cvxpy.trace(Z) <= 8]
+
+        def trace_bound(self, n):
+            return 8
+
+    matrix = np.random.default_rng(seed).standard_normal((8, 8))
+    solution = solve(matrix + matrix.T, Unrepaired())
+    assert solution.converged
+    assert solution.value <= solution.bound
+    assert not solution.certified or np.trace(solution.Z) <= 8 + 1e-10
+
+
+def test_a_nonsmooth_constraint_converges(cost):
+    class Sparse(ConstraintSet):
+        def constraints(self, Z):
+            return [cvxpy.sum(cvxpy.abs(Z)) <= 1]
+
+    solution = solve(cost + 10 * np.diag(np.arange(8)), Sparse())
+    assert solution.converged
+    assert solution.value == pytest.approx(70 + cost[7, 7], rel=1e-3)
+
+
+def test_a_variable_besides_Z_is_refused(cost):
+    class Lifted(ConstraintSet):
+        def constraints(self, Z):
+            return [cvxpy.trace(Z) + cvxpy.Variable(nonneg=True) == 1]
+
+    with pytest.raises(InputError, match="in Z alone"):
+        solve(cost, Lifted())

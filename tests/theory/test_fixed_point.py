@@ -148,5 +148,7 @@ def test_bad_arguments_are_refused():
         fixed_point(cost, expected, oracle, constraint, rtol=0)
     with pytest.raises(InputError, match="0/1 oracle"):
         sdpstudy.l1_fixed_point(cost, expected, oracle, constraint, 1.0)
+    with pytest.raises(InputError, match="outside"):
+        fixed_point(*problem("community", 1)[:2], np.ones((9, 9)), BoundedMass(27))
     with pytest.raises(InputError, match="maximise"):
         fixed_point(cost, expected, -oracle, constraint)
