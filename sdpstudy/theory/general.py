@@ -20,29 +20,17 @@ DAVIS_KAHAN = 2**1.5  # the paper's c₀ in its eigenvector bounds, from Yu, Wan
 
 
 def localisation_bounds(draws: Draws) -> list[Bound]:
-    """2E(Ẑ) ≤ r̂ ≤ 2h(0) on every draw, for any convex set; h(0) is the global complexity.
+    """2E(Ẑ) ≤ r̂ on every draw, for any convex set.
 
-    The first half implies the paper's Theorem 1, E(Ẑ) ≤ r*(Δ), with a factor 2 to spare.
+    It implies the paper's Theorem 1, E(Ẑ) ≤ r*(Δ), with a factor 2 to spare. The rest of the
+    chain, r̂ ≤ 2h(0), is built into the measurement, so draws cannot test it.
     """
     if "fixed_point" not in draws:
         return []
-    source = "sharpens Theorem 1"
     # An r̂ under about 1e-5 of the objective is stored as 0.
     slack = 2 * objective_error(draws) + 1e-5 * np.abs(draws["objective_bound"])
-    return [
-        Bound(
-            "E ≤ r̂/2", "excess_risk", draws["fixed_point"] / 2, 0, source, "derived", slack=slack
-        ),
-        Bound(
-            "r̂ ≤ 2h(0)",
-            "fixed_point",
-            2 * draws["global_complexity"],
-            0,
-            "the definition of r*(Δ)",
-            "derived",
-            slack=slack,
-        ),
-    ]
+    half = draws["fixed_point"] / 2
+    return [Bound("E ≤ r̂/2", "excess_risk", half, 0, "sharpens Theorem 1", "derived", slack=slack)]
 
 
 def global_bounds(
