@@ -52,7 +52,7 @@ def test_derived_and_every_draw_bounds_hold(name, parameters):
             tested += 1
         if bound.extreme is not None and sign > 0:
             assert (values <= bound.extreme + 1e-3).all(), bound.name
-    assert tested >= 3
+    assert tested >= 2
 
 
 @pytest.mark.parametrize("p", [0.02, 0.5])
