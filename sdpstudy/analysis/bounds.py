@@ -90,7 +90,7 @@ def verdict_summary(table: xr.Dataset) -> pd.DataFrame:
             {key: cells[key].item() for key in ("bound", "quantity", "source", "standing")}
             | {kind: int((verdict == kind).sum()) for kind in VERDICTS}
             | {
-                "draws": int(cells.draws_tested.values[tested].sum()),
+                "draws": int(cells.draws_tested.values[tested & (verdict != VACUOUS)].sum()),
                 "least looseness": looseness.min() if looseness.size else np.nan,
                 "median looseness": np.median(looseness) if looseness.size else np.nan,
             }

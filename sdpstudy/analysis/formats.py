@@ -38,7 +38,7 @@ def as_text(table: Table, most_rows: int) -> tuple[list[str], list[list[str]]]:
     for name in names:
         if name in estimates:
             ends = (frame[name + suffix].tolist() for suffix in ("", "_lower", "_upper"))
-            columns.append(list(map(wording.bracketed, *ends)))
+            columns.append(list(map(table.describe, *ends)))
         elif frame[name].dtype.kind == "f" and name not in table.keys:
             columns.append(list(map(wording.number, frame[name].tolist())))
         else:

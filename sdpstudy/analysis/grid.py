@@ -45,6 +45,16 @@ def finished(results: xr.Dataset) -> xr.DataArray:
     return results.status.isin([DONE, NOT_CONVERGED])
 
 
+def asked_for(results: xr.Dataset) -> xr.DataArray:
+    """The trials that the last run asked for. A store that has grown also has slots for others."""
+    last = json.loads(results.attrs.get("requested", "{}"))
+    asked = results.trial < last.get("trials", np.inf)
+    for name, values in last.get("grid", {}).items():
+        if name in results.coords and all(isinstance(x, int | float | str) for x in values):
+            asked = asked & results[name].isin(values)
+    return asked
+
+
 def has(results: xr.Dataset, output: str) -> bool:
     """Whether any trial has recorded this output."""
     return output in results.data_vars and bool(results[output].notnull().any())
@@ -99,6 +109,15 @@ class Cells:
         for index in np.ndindex(*map(len, self.axes.values())):
             if (cell := self.at(self.point(index))) is not None:
                 yield index, cell
+
+    def shared_axes(self) -> list[str]:
+        """The axes along which cells share their draws. For an unknown model, any might."""
+        if self.model is None:
+            return list(self.axes)
+        fields = getattr(self.model, "__dataclass_fields__", {})
+        return [
+            x for x in self.axes if x in fields and fields[x].metadata.get("role") == "estimator"
+        ]
 
     def is_continuous(self, axis: str) -> bool:
         """Whether the model takes values between those of the grid."""

@@ -11,6 +11,8 @@ import numpy as np
 import xarray as xr
 from scipy import special
 
+from sdpstudy.analysis.grid import ORACLE_OUTPUTS
+
 STATISTICS = ["estimate", "lower", "upper", "standard_error", "count"]
 TAIL = 0.025  # the probability left outside each end of an interval
 _Z = special.ndtri(1 - TAIL)
@@ -91,26 +93,49 @@ def trials_for_quantile(level: float) -> int:
     return math.ceil(math.log(TAIL) / math.log(level))
 
 
-def grid_average(values: xr.DataArray, axes: Sequence[str]) -> xr.DataArray:
+def grid_average(
+    values: xr.DataArray, axes: Sequence[str], shared: Sequence[str] | None = None
+) -> xr.DataArray:
     """The average of the cell means, each cell weighing the same; `count` is of cells.
 
-    Cells that differ only in an estimator option share their draws, so residuals are summed over
-    the cells of each trial number before they are squared. Once any cell has two trials, cells with
-    one are left out, since they say nothing of their own variance.
+    Cells that differ only along the `shared` axes may share their draws, so their residuals are
+    summed by trial number before they are squared. Such groups are independent, and combine by
+    Welch and Satterthwaite's rule. By default every axis is shared, which is always valid but has
+    few degrees of freedom. Once any cell has two trials, cells with one are left out, since they
+    say nothing of their own variance.
     """
+    pooled = [axis for axis in axes if shared is None or axis in shared]
+    apart = [axis for axis in axes if axis not in pooled]
+    shape = [math.prod(values.sizes[axis] for axis in part) for part in (apart, pooled)]
 
     def statistics(x: np.ndarray) -> np.ndarray:
-        x = x.reshape(*x.shape[: x.ndim - len(axes) - 1], -1, x.shape[-1])
+        x = x.reshape(*x.shape[: x.ndim - len(axes) - 1], *shape, x.shape[-1])
         count = (~np.isnan(x)).sum(-1)
-        used = count >= np.clip(count.max(-1, keepdims=True), 1, 2)
-        count, cells = np.where(used, count, np.nan), used.sum(-1)
+        used = count >= np.clip(count.max((-2, -1), keepdims=True), 1, 2)
+        count, cells = np.where(used, count, np.nan), used.sum((-2, -1))
         means = np.nansum(x, -1) / count
         residuals = (x - means[..., None]) / np.sqrt(count * (count - 1))[..., None]
-        error = np.sqrt((np.nansum(residuals, -2) ** 2).sum(-1)) / cells
-        freedom = cells / np.nansum(1 / count, -1) - 1
-        return np.stack([*student(np.nansum(means, -1) / cells, error, freedom), cells], -1)
+        variances = (np.nansum(residuals, -2) ** 2).sum(-1)
+        freedoms = used.sum(-1) / np.nansum(1 / count, -1) - 1
+        total = variances.sum(-1)
+        welch = 1 / np.nansum((variances / total[..., None]) ** 2 / freedoms, -1)
+        freedom = np.where(total > 0, welch, np.nansum(freedoms, -1))
+        average = np.nansum(means, (-2, -1)) / cells
+        return np.stack([*student(average, np.sqrt(total) / cells, freedom), cells], -1)
 
-    return _apply(statistics, values, [*axes, "trial"])
+    return _apply(statistics, values, [*apart, *pooled, "trial"])
+
+
+def within_range(interval: xr.DataArray, values: xr.DataArray) -> xr.DataArray:
+    """A mean's interval, cut at 0 if no value is negative, and at 1 for a score never above it."""
+    is_score = values.attrs.get("better") and values.name not in ORACLE_OUTPUTS
+    low = -np.inf if (values < 0).any() else 0
+    high = 1 if is_score and not (values > 1).any() else np.inf
+    cut = interval.copy()
+    cut.loc[{"statistic": ["lower", "upper"]}] = cut.sel(statistic=["lower", "upper"]).clip(
+        low, high
+    )
+    return cut
 
 
 def ratio_interval(numerator: xr.DataArray, denominator: xr.DataArray) -> xr.DataArray:

@@ -40,7 +40,7 @@ def transitions(
             "A transition needs a numeric axis with at least two values. "
             f"These results have: {', '.join(candidates) or 'none'}."
         )
-    events = _events(grid.mask_degenerate(results, model), failure_probability)
+    events = all_events(grid.mask_degenerate(results, model), failure_probability)
     along = along or max(
         candidates, key=lambda axis: (_crossed_share(events, axis), results.sizes[axis])
     )
@@ -82,7 +82,10 @@ def crossing(outcomes: xr.DataArray, along: str, level: float = 0.5) -> xr.DataA
             count[seen],
         )
         trend = (successes - count * successes.sum() / count.sum()) @ np.arange(len(x))
-        if (trend if abs(trend) > 1e-9 else overall_trend) < 0:
+        trend = trend if abs(trend) > 1e-9 else overall_trend
+        if abs(trend) <= 1e-9:  # nothing says on which side a crossing would lie
+            return np.array([np.nan] * 4 + [count.sum()])
+        if trend < 0:
             x, successes, count = x[::-1], successes[::-1], count[::-1]
         estimate = _cross(x, (successes / count)[None], count, level, 0.25 / count).item()
         wins, losses, extra = (
@@ -141,7 +144,7 @@ def _cross(
     return np.select([below == 0, below == len(x)], [-outward, outward], inside)
 
 
-def _events(results: xr.Dataset, delta: float) -> dict[str, tuple[xr.DataArray, float]]:
+def all_events(results: xr.Dataset, delta: float) -> dict[str, tuple[xr.DataArray, float]]:
     events = {}
     for name, values in results.items():
         if values.attrs.get("kind") == "rate":

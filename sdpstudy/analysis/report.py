@@ -1,6 +1,7 @@
 """A study's report: its findings, figures, tables and methods, on one page beside the store."""
 
 import gc
+import inspect
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 import xarray as xr
 
 from sdpstudy.analysis import bounds, wording
+from sdpstudy.analysis.glossary import glossary
 from sdpstudy.analysis.intervals import trials_for_quantile
 from sdpstudy.analysis.review import Review
 from sdpstudy.analysis.sentences import review_findings, trial_counts
@@ -36,21 +38,28 @@ def write_report(
     failure_probability: float = 0.1,
     model: type[Model] | None = None,
 ) -> Path:
-    """Write NAME-report.html beside NAME.zarr, and its figures and tables into NAME-report/."""
+    """Write NAME-report.html beside NAME.zarr, and its figures and tables into NAME-report/.
+
+    Without the model's class the name is NAME-partial-report, so that a full report is kept.
+    """
     from sdpstudy.analysis.figures import all_figures
     from sdpstudy.analysis.page import Section, write_page
 
     review = Review(results, failure_probability, model)
     store = Path(store_path).expanduser()
     store = store.resolve() if store.name in ("", "..") else store
-    path = store.with_name(store.name.removesuffix(".zarr") + "-report.html")
-    lead = [results.attrs.get("description"), trial_counts(review)]
+    ending = "-report.html" if review.model else "-partial-report.html"
+    path = store.with_name(store.name.removesuffix(".zarr") + ending)
+    lead = [results.attrs.get("description"), _design(review), trial_counts(review)]
     points = [*review_findings(review)[:-1], *getattr(review.model, "notes", ())]
     sections = [
-        Section("Findings", ["Brackets hold 95% intervals."], points),
+        Section(
+            "Findings", ["Brackets hold 95% intervals. Symbols are explained at the end."], points
+        ),
         Section("Figures", figures=all_figures(review)),
         Section("Tables", tables=all_tables(review)),
         Section("Methods", methods(review)),
+        Section("Symbols and terms", points=glossary(review)),
     ]
     return write_page(path, results.attrs["study"], list(filter(None, lead)), sections)
 
@@ -58,16 +67,8 @@ def write_report(
 def methods(review: Review) -> list[str]:
     """Paragraphs on the design, the computation and the statistics, as a paper would give them."""
     results, config = review.results, review.attribute("config")
-    design = [f"The model is {results.attrs['model_name']}"]
-    if fixed := {name: value for name, value in review.cells.fixed.items() if value is not None}:
-        design[0] += f", with {wording.cell(fixed)}"
-    if review.axes:
-        ranges = [
-            f"{wording.symbol(x)} ({_values(values)})" for x, values in review.cells.axes.items()
-        ]
-        cells = count(review.counts.finished.size, "cell")
-        design += [f"The grid has {cells}, over {listing(ranges)}"]
-    design += [
+    design = [
+        _design(review),
         f"Each cell has up to {count(results.sizes['trial'], 'independent trial')}, from the root "
         f"seed {config.get('seed')}",
         trial_counts(review),
@@ -84,7 +85,32 @@ def methods(review: Review) -> list[str]:
         ]
     versions = [f"{name} {version}" for name, version in review.attribute("versions").items()]
     design += [f"Versions: {', '.join(versions)}"] if versions else []
-    return [" ".join(map(wording.sentence, design)), _statistics(review)]
+    return [
+        *_description(review.model),
+        " ".join(map(wording.sentence, design)),
+        _statistics(review),
+    ]
+
+
+def _design(review: Review) -> str:
+    text = f"The model is {review.results.attrs['model_name']}"
+    if fixed := {name: value for name, value in review.cells.fixed.items() if value is not None}:
+        text += f", with {wording.cell(fixed)}"
+    if review.axes:
+        ranges = [
+            f"{wording.symbol(x)} ({_values(values)})" for x, values in review.cells.axes.items()
+        ]
+        text += (
+            f". The grid has {count(review.counts.finished.size, 'cell')}, over {listing(ranges)}"
+        )
+    return text + "."
+
+
+def _description(model: type[Model] | None) -> list[str]:
+    """The paragraphs of the model's docstring, unless it is the signature that dataclass writes."""
+    if not model or not model.__doc__ or model.__doc__.startswith(f"{model.__name__}("):
+        return []
+    return inspect.cleandoc(model.__doc__).replace("`", "").split("\n\n")
 
 
 def _values(values: list) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from sdpstudy.analysis import bounds, fixed_points, grid, phases, rates, scores
+from sdpstudy.analysis import bounds, fixed_points, grid, intervals, phases, rates, scores
 from sdpstudy.model import Model
 
 
@@ -50,6 +50,11 @@ class Review:
             if values.attrs.get("better") and name not in grid.ORACLE_OUTPUTS
         ]
         return [name for name in dict.fromkeys([self.headline, *own]) if self.has(name)]
+
+    def average(self, values: xr.DataArray, axes: list[str] | None = None) -> xr.DataArray:
+        """The average over these axes, by default the whole grid."""
+        axes = self.axes if axes is None else axes
+        return intervals.grid_average(values, axes, self.cells.shared_axes())
 
     def has(self, output: str) -> bool:
         return grid.has(self.results, output)

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from sdpstudy.analysis import grid, phases, wording
-from sdpstudy.analysis.intervals import estimate_of, grid_average
+from sdpstudy.analysis.intervals import estimate_of, within_range
 from sdpstudy.analysis.review import Review
 from sdpstudy.analysis.scores import has_stages, stage_change
 from sdpstudy.analysis.wording import count, listing, number, with_interval
@@ -91,10 +91,10 @@ def growth_with_size(review: Review, output: str) -> Iterator[str]:
 
 def _effect_of_sdp(review: Review, values: xr.DataArray) -> str:
     name = review.long_name(str(values.name))
-    changes = grid_average(stage_change(values), review.axes)
+    changes = review.average(stage_change(values))
     own = [str(dim) for dim in changes.dims if dim != "statistic"]
     each = {_joined(point): changes.sel(point) for point in grid.points(changes, own)}
-    before = estimate_of(grid_average(values.sel(stage="before", drop=True), review.axes))
+    before = estimate_of(review.average(values.sel(stage="before", drop=True)))
     start = {_joined(point): before.sel(point).item() for point in grid.points(changes, own)}
     moves = {
         key: f"from {number(start[key])} to {number(start[key] + change.values[0])}, a change of "
@@ -110,12 +110,17 @@ def _effect_of_sdp(review: Review, values: xr.DataArray) -> str:
     better = [key for key in ranked if (sign * each[key].values[1:3] < 0).all()]
     worse = [key for key in ranked[::-1] if (sign * each[key].values[1:3] > 0).all()]
     unclear = [key for key in each if key not in better + worse]
-    kinds = f"{len(each)} {own[0] if len(own) == 1 else 'case'}s"
+    kind = own[0] if len(own) == 1 else "case"
+    kinds = count(len(each), kind)
     clauses: list[str] = []
     for keys, verb in zip((better, worse), ("lowers", "raises")[::sign], strict=True):
         if keys:
             what = "it" if clauses else f"the {name}"
-            who = f"all {kinds}" if len(keys) == len(each) else f"{len(keys)} of {kinds}"
+            who = (
+                wording.every(len(each), kind)
+                if len(keys) == len(each)
+                else f"{len(keys)} of {kinds}"
+            )
             who = keys[0] if len(keys) == 1 else f"{who}, most for {keys[0]}"
             clauses.append(f"{verb} {what} for {who} ({moves[keys[0]]})")
     if not clauses:
@@ -126,7 +131,7 @@ def _effect_of_sdp(review: Review, values: xr.DataArray) -> str:
 
 def _effect_by_group(review: Review, values: xr.DataArray) -> str:
     groups = choice_axes(review)
-    changes = grid_average(stage_change(values), [x for x in review.axes if x not in groups])
+    changes = review.average(stage_change(values), [x for x in review.axes if x not in groups])
     clauses = []
     for point in grid.points(changes, groups):
         ends = _sign(values) * changes.sel(point).sel(statistic=["lower", "upper"])
@@ -147,7 +152,7 @@ def _ranking(review: Review, values: xr.DataArray) -> str:
     # Only the draws that every algorithm scored, so that the averages are over the same cells.
     scored = values.notnull()
     values = values.where((scored | ~scored.any([*review.axes, "trial"])).all(own))
-    averages = grid_average(values, review.axes)
+    averages = within_range(review.average(values), values)
     ranked = [p for p in grid.points(values, own) if estimate_of(averages.sel(p)).notnull()]
     if len(ranked) < 2:
         return score_range(review, str(values.name))
@@ -157,7 +162,7 @@ def _ranking(review: Review, values: xr.DataArray) -> str:
         return f"{_over_cells(averages)} the {name} is {first}, on every draw alike for {tied}."
     sign = _sign(values)
     best, second, *others = sorted(ranked, key=lambda p: sign * averages.sel(p).values[0])
-    lead = grid_average(values.sel(second, drop=True) - values.sel(best, drop=True), review.axes)
+    lead = review.average(values.sel(second, drop=True) - values.sel(best, drop=True))
     clear = lead.values[1] > 0 or lead.values[2] < 0
     text = (
         f"{_over_cells(averages)} the {name} is {'lowest' if sign > 0 else 'highest'} for "

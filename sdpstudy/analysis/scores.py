@@ -3,13 +3,21 @@
 import xarray as xr
 
 from sdpstudy.analysis import grid
-from sdpstudy.analysis.intervals import mean_interval, rate_difference_interval, rate_interval
+from sdpstudy.analysis.intervals import (
+    mean_interval,
+    rate_difference_interval,
+    rate_interval,
+    within_range,
+)
 from sdpstudy.errors import InputError
 from sdpstudy.model import Model
 
 
 def trial_counts(results: xr.Dataset) -> xr.Dataset:
-    """How many trials of each cell are in each state. `finished` includes `not_converged`."""
+    """How many trials of each cell are in each state.
+
+    `finished` includes `not_converged`, and `not_run` counts only what the last run asked for.
+    """
     states = {
         "not_converged": grid.NOT_CONVERGED,
         "failed": grid.FAILED,
@@ -17,6 +25,7 @@ def trial_counts(results: xr.Dataset) -> xr.Dataset:
         "skipped": grid.SKIPPED,
     }
     flags = {name: results.status == code for name, code in states.items()}
+    flags["not_run"] = flags["not_run"] & grid.asked_for(results)
     return xr.Dataset({"finished": grid.finished(results), **flags}).sum("trial", keep_attrs=False)
 
 
@@ -28,14 +37,14 @@ def summarize(results: xr.Dataset, model: type[Model] | None = None) -> xr.Datas
     outputs = grid.mask_degenerate(results, model).drop_vars("status")
     summary = xr.Dataset(
         {
-            name: (rate_interval if _is_rate(values) else mean_interval)(values)
+            name: (rate_interval if _is_rate(values) else _mean)(values)
             for name, values in outputs.items()
         },
         attrs=results.attrs,
     )
     size = outputs.get("nodes", outputs.get("n"))  # a graph from a file has no parameter n
     if "l1_error" in outputs and size is not None:
-        summary["l1_error_per_entry"] = mean_interval(outputs.l1_error / size**2)
+        summary["l1_error_per_entry"] = _mean((outputs.l1_error / size**2).rename("l1_error"))
         summary.l1_error_per_entry.attrs = outputs.l1_error.attrs | {"long_name": "ℓ₁ error / n²"}
     return summary
 
@@ -88,6 +97,10 @@ def _paired(differences: dict) -> xr.Dataset:
             for name, values in differences.items()
         }
     )
+
+
+def _mean(values: xr.DataArray) -> xr.DataArray:
+    return within_range(mean_interval(values), values)
 
 
 def _is_rate(values: xr.DataArray) -> bool:

@@ -44,6 +44,9 @@ def trial_counts(review: Review) -> str:
         text += f"; {total['not_run']:,} not run"
     if total["skipped"]:
         text += f"; {count((review.counts.skipped > 0).sum(), 'impossible cell')} skipped"
+    ran = (review.counts.finished + review.counts.failed).values
+    if ran.any() and (fewest := ran[ran > 0].min()) < ran.max():
+        text += f". The cells that have run have from {fewest:,} to {ran.max():,} trials"
     if total["failed"]:
         text += ". Failed trials are left out, which may favour easy draws"
     return text + "."
@@ -64,18 +67,19 @@ def _fixed_point(review: Review) -> Iterator[str]:
         ratio = estimate_of(table.r_star_over_error).where(~_usually_exact(review)).values
         ratio = ratio[np.isfinite(ratio)]
         zeros = int((estimate_of(r_star) == 0).sum())
-        text = f"The measured {name} is " + (f"0 in {zeros:,} of " if zeros else "positive in all ")
-        text += count(measured.sum(), "cell")
+        text = f"The measured {name} is " + (
+            f"0 in {zeros:,} of {count(measured.sum(), 'cell')}"
+            if zeros
+            else f"positive in {wording.every(measured.sum(), 'cell')}"
+        )
         if ratio.size:
-            text += (
-                f"; in the {count(ratio.size, 'cell')} without exact recovery it is "
-                + _multiple(ratio, quantile)
-            )
+            cells = "one cell" if ratio.size == 1 else count(ratio.size, "cell")
+            text += f"; in the {cells} without exact recovery it is {_multiple(ratio, quantile)}"
         text += "."
     if unbounded := int(np.isinf(r_star.sel(statistic="upper")).sum()):
         where = "" if unbounded == measured.sum() else f" in {count(unbounded, 'cell')}"
         text += f" Its interval has no upper end{where}: that takes {trials_for_quantile(level)}"
-        text += " trials."
+        text += " trials in each cell."
     yield text
 
 
@@ -95,7 +99,9 @@ def _verdicts(review: Review) -> Iterator[str]:
     if review.model is None:
         yield (
             f"The model {review.results.attrs['model_name']} is not built in, so its bounds and "
-            "degenerate cells are unknown. To include them, add +study=FILE to the report command."
+            "degenerate cells are unknown. To include them, add +study=FILE to the report command, "
+            "or in Python pass model=YourModel to analysis.write_report. Without them the report "
+            "is written as NAME-partial-report.html, and a full one is left as it is."
         )
     rows = review.verdict_summary.to_dict("records")
     if not rows:
@@ -110,10 +116,18 @@ def _verdicts(review: Review) -> Iterator[str]:
         + count(row["tested"], "cell")
         for row in violated
     ] or ["none is violated"]
-    if standing:
-        draws = max(row["draws"] for row in standing)
-        most = "" if all(row["draws"] == draws for row in standing) else "up to "
-        clauses += [f"{_are(standing)} not contradicted in {most}{count(draws, 'draw')}"]
+    thin = [row for row in standing if row[bounds.VACUOUS] >= row[bounds.NOT_CONTRADICTED]]
+    if firm := [row for row in standing if row not in thin]:
+        fewest, most = (end(row["draws"] for row in firm) for end in (min, max))
+        draws = (
+            f"{fewest:,} to " * (fewest < most) + count(most, "draw") + " each" * (len(firm) > 1)
+        )
+        clauses += [f"{_are(firm)} not contradicted in {draws}"]
+    clauses += [
+        f"“{row['bound']}” is vacuous in {row[bounds.VACUOUS]:,} of {count(row['tested'], 'cell')} "
+        "and not contradicted in the rest"
+        for row in thin
+    ]
     if vacuous:
         clauses += [f"{_are(vacuous)} vacuous wherever tested"]
     if untested := [row for row in rows if not row["tested"]]:
@@ -127,10 +141,19 @@ def _are(rows: list) -> str:
 
 
 def _transitions(review: Review) -> Iterator[str]:
+    events = phases.all_events(review.results, review.failure_probability)
     for event in review.transitions.get("event", xr.DataArray([])).values:
         if event != phases.ZERO_FIXED_POINT:
             name = review.long_name(event) if event in review.results else event
-            yield from _transition(review, event, f"The rate of {name} crosses one half")
+            outcomes = events[event][0]
+            trials, hits = int(outcomes.count()), int(outcomes.sum())
+            if trials and hits in (0, trials):
+                share = (
+                    wording.every(trials, "trial") if hits else f"none of {count(trials, 'trial')}"
+                )
+                yield wording.sentence(f"{name} occurs in {share}, so the grid shows no transition")
+            else:
+                yield from _transition(review, event, f"The rate of {name} crosses one half")
 
 
 def _transition(review: Review, event: str, subject: str) -> Iterator[str]:
@@ -143,7 +166,8 @@ def _transition(review: Review, event: str, subject: str) -> Iterator[str]:
     if not seen.size:
         return
     point = lines[seen[len(seen) // 2]]
-    text = f"{subject} at {wording.symbol(table.along)} = {with_interval(measured.sel(point))}"
+    where = wording.crossing(*measured.sel(point).values[:3].tolist())
+    text = f"{subject} at {wording.symbol(table.along)} = {where}"
     text += f" when {wording.cell(point)}" if point else ""
     if "predicted" in table:
         predicted = table.predicted.isel(prediction=table.predicts.values == event)

@@ -1,8 +1,8 @@
 """The report's tables, and the trials themselves, as tidy data frames."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import xarray as xr
 
 from sdpstudy.analysis import grid
 from sdpstudy.analysis.review import Review
-from sdpstudy.analysis.wording import listing, symbol
+from sdpstudy.analysis.wording import bracketed, crossing, listing, symbol
 
 _ROWS_AT_ONCE = 200_000
 _STATUS = np.array(["not run", "done", "not converged", "failed", "skipped"], object)
@@ -27,6 +27,8 @@ class Table:
     shown: list[str] | None = None
     # The columns that say which cell a row is of. They are never rounded.
     keys: Sequence[str] = ()
+    # Words an estimate and the two ends of its interval.
+    describe: Callable[[float, float, float], str] = bracketed
 
 
 def tidy(results: xr.Dataset) -> pd.DataFrame:
@@ -102,9 +104,11 @@ def all_tables(review: Review) -> list[Table]:
             columns[name] = threshold.reset_coords(drop=True)
         caption = (
             f"The value of {symbol(table.along)} at which each event sets in, and at which each "
-            "threshold lies. A dash marks a value outside the grid."
+            "threshold lies. A dash marks one that the grid does not locate, as for an event that "
+            "never or always occurs."
         )
         add("transitions", caption, xr.Dataset(columns))
+        tables[-1] = replace(tables[-1], describe=crossing)
     if review.rates.law.size:
         fit = review.rates[["fitted_constant", "r_squared", "covering_constant"]]
         fit["censored_cells"] = review.rates.censored.sum(axes)

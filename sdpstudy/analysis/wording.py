@@ -26,7 +26,7 @@ def number(value: float, digits: int = 3) -> str:
     if math.isinf(value):
         text = "∞"
     elif 10**digits - 0.5 <= abs(value) < 1e7:
-        text = f"{abs(value):.0f}"
+        text = f"{abs(value):{',' if abs(value) >= 9999.5 else ''}.0f}"
     else:
         text = f"{abs(value):.{digits}g}".replace("e-0", "e-").replace("e+0", "e")
     return "−" + text if value < 0 else text
@@ -51,6 +51,17 @@ def bracketed(estimate: float, lower: float, upper: float) -> str:
     return text if math.isnan(lower) and math.isnan(upper) else f"{text} [{low}, {high}]"
 
 
+def crossing(estimate: float, lower: float, upper: float) -> str:
+    """Where a rate crosses a level. An infinite end lies somewhere past the grid."""
+    text, low, high = interval_parts(estimate, lower, upper)
+    if math.isnan(estimate):
+        if math.isfinite(lower) == math.isfinite(upper):
+            return f"between {low} and {high}" if math.isfinite(lower) else text
+        return f"above {low}" if math.isfinite(lower) else f"below {high}"
+    low = "below the grid" if math.isinf(lower) else low
+    return f"{text} [{low}, {'above the grid' if math.isinf(upper) else high}]"
+
+
 def label(value: Any, digits: int = 6) -> str:
     if isinstance(value, list):
         return f"({', '.join(map(label, value))})"
@@ -66,7 +77,11 @@ def count(amount: Any, noun: str) -> str:
 
 
 def mean_of(name: str) -> str:
-    return f"{'average' if name.startswith('mean') else 'mean'} {name}"
+    return name if name.startswith("mean") else f"mean {name}"
+
+
+def every(amount: Any, noun: str) -> str:
+    return {1: f"the one {noun}", 2: f"both {noun}s"}.get(int(amount), f"all {count(amount, noun)}")
 
 
 def listing(items: Iterable[Any]) -> str:

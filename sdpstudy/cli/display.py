@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from sdpstudy.study.config import Study
     from sdpstudy.study.runner import Progress
 
+_STARTING = "Workers are starting, and the first run after installing compiles the solvers."
+# Until a trial ends there is no news, but a long wait in a queue should still show.
+_QUIET_SECONDS = 120
+
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
@@ -77,7 +81,10 @@ class ProgressDisplay(ExitStack):
         if sys.stdout.isatty():
             self._draw(progress, ", ".join(words))
         elif elapsed >= self._next_line:
-            print(", ".join(words) if self._next_line else f"Running {words[0][2:]}.", flush=True)
+            if not self._next_line:
+                print(f"Running {plural(progress.total, 'trial')}. {_STARTING}", flush=True)
+            elif progress.finished or progress.failed or elapsed >= _QUIET_SECONDS:
+                print(", ".join(words), flush=True)
             self._next_line = elapsed + min(max(5, elapsed / 4), 300)
 
     def _draw(self, progress: "Progress", text: str) -> None:

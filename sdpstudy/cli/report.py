@@ -13,7 +13,9 @@ def main(argv: list[str]) -> int:
         "sdpstudy report",
         usage="%(prog)s STORE [--failure-probability DELTA] [+study=FILE.yaml]",
         description="Write NAME-report.html beside NAME.zarr, with its figures and tables in "
-        "NAME-report/. For a model of your own, add +study=FILE.yaml to include its bounds.",
+        "NAME-report/. For a model of your own, add +study=FILE.yaml to include its bounds, or "
+        "in Python pass model= to analysis.write_report; without it the page is "
+        "NAME-partial-report.html.",
     )
     parser.add_argument("store", type=Path, metavar="STORE", help="such as results/ssbm.zarr")
     parser.add_argument(

@@ -145,7 +145,7 @@ def read_matrix_market(text: str, *, angles: bool) -> Graph:
         line = data.count("\n", 0, data.index(stray[0])) + 1
         raise InputError(f"Line {line}: {stray[0]!r} cannot be part of a Matrix Market number.")
     try:
-        matrix = mmread(io.BytesIO(f"{text}\n".encode()))
+        matrix = mmread(io.BytesIO(f"{text}\n".encode()), spmatrix=False)
     except (ValueError, OverflowError, MemoryError) as error:
         raise InputError(f"This is not valid Matrix Market: {error}") from None
     check_node_count(matrix.shape[0])

@@ -97,7 +97,12 @@ def _check_keys(raw: dict[str, Any]) -> None:
     known = [key.name for key in fields(Config)]
     for key in raw:
         if key not in known:
-            raise InputError(unknown("key", str(key), known))
+            for group in ("grid", "model"):
+                if isinstance(raw.get(group), dict) and key in raw[group]:
+                    value = str(raw[key]).strip("[]").replace(", ", ",")
+                    raise InputError(f"Unknown key '{key}'. Did you mean {group}.{key}={value}?")
+            hint = " A parameter of the model is set as grid.NAME=VALUE."
+            raise InputError(unknown("key", str(key), known) + hint)
     for key in ("grid", "model", "solver", "cluster"):
         if not isinstance(raw.get(key, {}), dict):
             raise InputError(f"'{key}' holds named values: write {key}.NAME=VALUE.")

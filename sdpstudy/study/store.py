@@ -193,7 +193,8 @@ def _coordinates(layout: Layout) -> dict[str, np.ndarray]:
 
 def _check_format(path: Path) -> None:
     if not path.exists():
-        raise InputError(f"There is no store at {path}.")
+        guess = f" Did you mean {path}.zarr?" if Path(f"{path}.zarr").is_dir() else ""
+        raise InputError(f"There is no store at {path}.{guess}")
     try:
         attrs = json.loads((path / "zarr.json").read_bytes())["attributes"]
         version, _ = attrs["format_version"], attrs["model_name"]

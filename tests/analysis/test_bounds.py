@@ -106,7 +106,11 @@ def test_cells_that_get_no_verdict(judge):
     assert list(table.verdict_reason[[0, 4]]) == ["x > 0", "no signal"]
     assert table.draws_tested[6] == 20
     (row,) = analysis.verdict_summary(table.expand_dims("bound")).to_dict("records")
-    assert (row["violated"], row["vacuous"], row["draws"]) == (1, 1, 60)
+    assert (row["violated"], row["vacuous"], row["draws"]) == (
+        1,
+        1,
+        20,
+    )  # vacuous cells add no draws
 
 
 def test_a_bound_on_one_algorithm(judge):

@@ -115,3 +115,14 @@ def test_missing_trials_are_never_read_as_zero(estimator, outcomes):
 def test_one_trial_has_no_interval():
     np.testing.assert_array_equal(intervals.mean_interval(trials([2])), [2, *[np.nan] * 3, 1])
     assert np.isnan(intervals.grid_average(trials([[1], [2]]), ["cell"])[1:4]).all()
+
+
+@pytest.mark.parametrize(("trials_each", "most"), [(2, 0.985), (4, 0.965)])  # wide at 2
+def test_independent_cells_add_their_degrees_of_freedom(rng, trials_each, most):
+    spread = np.linspace(0.2, 2, 15)[:, None, None]
+    draws = rng.normal(size=(4000, 15, 1, trials_each))  # shared by the three options
+    x = spread * (draws + 0.3 * rng.normal(size=(4000, 15, 3, trials_each)))
+    x = xr.DataArray(x, dims=["run", "cell", "option", "trial"])
+    welch, pooled = (intervals.grid_average(x, ["option", "cell"], s) for s in (["option"], None))
+    assert 0.94 < coverage(welch, 0) < most
+    assert (welch[:, 2] - welch[:, 1]).mean() < 0.8 * (pooled[:, 2] - pooled[:, 1]).mean()

@@ -63,3 +63,10 @@ def test_thresholds_are_located_between_cells_on_the_axis_that_crosses(plant, th
 def test_an_unknown_axis_lists_the_valid_ones(plant):
     with pytest.raises(InputError, match="These results have: x"):
         analysis.transitions(plant({"x": X}, success=outcomes(X)), along="z")
+
+
+@pytest.mark.parametrize(("rate", "words"), [(0, "none of 360"), (1, "all 360")])
+def test_an_event_that_never_changes_has_no_side(plant, rate, words):
+    results = plant({"x": X}, success=np.full((9, 40), rate))
+    assert np.isnan(analysis.transitions(results).transition[0, :3]).all()
+    assert f"Success occurs in {words} trials" in " ".join(analysis.findings(results))

@@ -250,6 +250,28 @@ def test_numbers_keep_the_digits_that_matter(numbers, text):
     assert wording.bracketed(*numbers) == text
 
 
+@pytest.mark.parametrize(
+    ("numbers", "text"),
+    [
+        ((0.0133, -np.inf, 0.056), "0.0133 [below the grid, 0.056]"),
+        ((np.nan, 2, np.inf), "above 2"),
+        ((np.nan, -np.inf, 129020), "below 129,020"),
+        ((np.nan, -np.inf, np.inf), "–"),
+    ],
+)
+def test_open_ends_of_a_transition_are_words(numbers, text):
+    assert wording.crossing(*numbers) == text
+
+
+def test_a_mostly_vacuous_bound_is_named(plant, theory):
+    def bounds(cell, draws, delta):
+        return [Bound("weak", "error", 0.5 + cell.x, delta, "here", "derived", extreme=1)]
+
+    results = plant({"x": [0, 1, 2]}, error=np.zeros((3, 4)))
+    text = " ".join(analysis.findings(results, model=theory(bounds=bounds)))
+    assert "“weak” is vacuous in 2 of 3 cells" in text
+
+
 SMALL = {
     "ssbm": ["grid.n=20", "grid.k=2", "grid.eta=0,0.2,0.5", "grid.delta=0.5,0.8,1"],
     "ssbm_skewed": ["grid.n=20", "grid.k=2", "grid.eta=0,0.2", "grid.delta=0.4"],

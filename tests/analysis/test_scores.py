@@ -21,7 +21,9 @@ def test_degenerate_cells_keep_scores_and_lose_the_comparison_with_the_oracle(pl
     results = plant({"x": [0, 1]}, error=ones, excess_risk=ones, exact_recovery=ones)
     model = theory(degeneracy=lambda cell: "no signal" if cell.x else None)
     means = analysis.summarize(results, model).sel(statistic="estimate")
-    np.testing.assert_array_equal(means.to_array(), [[1, 1], [1, np.nan], [1, np.nan]])
+    np.testing.assert_array_equal(
+        list(means.data_vars.values()), [[1, 1], [1, np.nan], [1, np.nan]]
+    )
     assert np.isnan(analysis.error_and_fixed_point(results, 0.1, model).error_quantile[1, 0])
 
 
@@ -71,3 +73,19 @@ def test_trials_without_the_fixed_point_are_not_zeros(plant):
     table = analysis.error_and_fixed_point(results).sel(statistic=["estimate", "count"])
     np.testing.assert_array_equal(table.fixed_point_zero, [0, 2])
     np.testing.assert_array_equal(table.localisation_gains, [1, 2])
+
+
+def test_intervals_stay_in_the_range_of_the_output(plant):
+    results = plant({}, share=[0, 0.1, 1], signed=[-1, 0, 2], excess_risk=[0, 0.1, 1])
+    ends = analysis.summarize(results).sel(statistic=["lower", "upper"])
+    assert ends.share.values.tolist() == [0, 1]
+    assert ends.signed[0] < -1
+    assert ends.excess_risk[1] > 1
+
+
+def test_only_trials_that_were_asked_for_are_missing(plant):
+    status = np.array([[1, 1, 0, 0, 0], [1, 1, 1, 0, 0]])
+    results = plant({"x": [0, 1]}, status, error=np.ones((2, 5)))
+    results.attrs["requested"] = '{"grid": {"x": [1]}, "trials": 4}'
+    assert analysis.trial_counts(results).not_run.values.tolist() == [0, 1]
+    assert "have from 2 to 3 trials" in analysis.findings(results)[-1]

@@ -45,6 +45,15 @@ def test_a_users_bounds_need_their_study(store, capsys):
     assert "Δ = 0.05" in store.with_name("own-report.html").read_text("utf-8")
 
 
+def test_a_report_without_the_model_keeps_the_full_one(store, capsys):
+    main(["report", str(store), f"+study={store.with_suffix('.yaml')}"])
+    page = store.with_name("own-report.html")
+    full = page.read_bytes()
+    main(["report", str(store)])
+    assert page.read_bytes() == full
+    assert "own-partial-report.html" in capsys.readouterr().out
+
+
 def test_export_holds_every_trial_exactly(store, tmp_path):
     assert main(["export", str(store), str(tmp_path / "trials.csv")]) == 0
     rows = pd.read_csv(tmp_path / "trials.csv", converters={"size": float})
@@ -58,6 +67,8 @@ def test_export_holds_every_trial_exactly(store, tmp_path):
         ("report {store} --failure-probability 5", "between 0 and 1"),
         ("report {store} +study=ssbm", "from the model 'uniform'"),
         ("report {store}x", "no store"),
+        ("status {store.parent}/own", "own.zarr?"),
+        ("+study=ssbm eta=0.1,0.2", "grid.eta=0.1,0.2?"),
         ("export {store} {store}", "ending in .csv"),
         ("export {store} {store}x/trials.csv", "could not be written"),
     ],

@@ -24,7 +24,7 @@ from matplotlib.figure import Figure
 # Okabe and Ito's colours, which stay distinct under the common colour-vision deficiencies.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 MARKERS = "os^Dv<>PX"
-DASHES: Any = ("--", ":", "-.")
+DASHES: Any = ("-", ":", "--")
 WIDTH = 7.0  # inches: the text width of a two-column journal
 
 _STYLE: Any = {

@@ -26,7 +26,7 @@ _CONTOUR_POINTS = 36
 # A solid white line beneath, so that a line shows on dark tiles too.
 HALO: Any = [
     patheffects.withStroke(
-        linewidth=2, foreground="white", dashes={"dash_offset": 0, "dash_list": None}
+        linewidth=3, foreground="white", dashes={"dash_offset": 0, "dash_list": None}
     )
 ]
 
