@@ -32,15 +32,22 @@ class Dual:
         return diagonal_minus(self.diagonal + shift, self.gain)
 
     @property
-    def rounding_margin(self) -> float:
-        """How negative an eigenvalue can be when floating-point Cholesky succeeds all the same.
+    def slack_trace(self) -> float:
+        return float(np.abs(self.diagonal - self.gain.diagonal()).sum())
 
-        The computed factor is exact for a matrix within about (n + 1)·u·trace in operator norm,
-        with u the unit roundoff. Machine epsilon is 2u, which leaves room for complex arithmetic
-        and for the rounding in the slack itself.
-        """
-        trace = np.abs(self.diagonal - self.gain.diagonal()).sum()
-        return (len(self.diagonal) + 4) * _EPSILON * float(trace)
+    @property
+    def rounding_margin(self) -> float:
+        return cholesky_margin(len(self.diagonal), self.slack_trace)
+
+
+def cholesky_margin(n: int, trace: float, precision: type[np.floating] = np.float64) -> float:
+    """How negative an eigenvalue can be when floating-point Cholesky succeeds all the same.
+
+    The computed factor is exact for a matrix within about (n + 1)·u·trace in operator norm, with u
+    the unit roundoff. Machine epsilon is 2u, which leaves room for complex arithmetic and for the
+    rounding in the matrix itself.
+    """
+    return (n + 4) * float(np.finfo(precision).eps) * trace
 
 
 class Certificate:

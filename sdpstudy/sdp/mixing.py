@@ -20,6 +20,7 @@ from sdpstudy.sdp.certificate import Certificate, Dual
 from sdpstudy.sdp.lanes import WIDTH
 from sdpstudy.sdp.matrices import Matrix, row_products
 from sdpstudy.sdp.progress import Progress
+from sdpstudy.sdp.rank_one import prove_rank_one
 from sdpstudy.sdp.solution import Solution
 from sdpstudy.sdp.sweeps import Sweeper
 
@@ -59,7 +60,9 @@ def iterate(
         scale = max(abs(axes.diagonal.sum() + trace), math.sqrt(n))
         gap = n * max(0.0, -axes.least_ritz_value) / scale
         is_last = done == max_iterations
-        if (gap < 0.8 * tol or is_last) and (certify(certificate, factor, is_last) or is_last):
+        if not _closes_at_rank_one(certificate, axes, row_norm) and (gap < 0.8 * tol or is_last):
+            certify(certificate, factor, is_last)
+        if certificate.closed or is_last:
             yield Progress(done, certificate.gap)
             return
         yield Progress(done, max(gap, tol))
@@ -81,6 +84,15 @@ def certify(certificate: Certificate, factor: np.ndarray, is_last: bool = False)
     if not certificate.close_with(dual) and is_last:
         certificate.offer_bound(dual)
     return certificate.closed
+
+
+def _closes_at_rank_one(certificate: Certificate, axes: Axes, row_norm: float) -> bool:
+    n, rank = axes.basis.shape
+    if not isinstance(certificate.cost, np.ndarray) or rank == 1 or axes.sizes[-1] < 0.99 * n:
+        return False
+    # The faint columns have turned towards the slack's next eigenvectors, though not all the way.
+    separation = 0.5 * row_norm * float(np.linalg.eigvalsh(axes.slack[:-1, :-1])[0])
+    return prove_rank_one(certificate, axes.basis[:, -1], separation)
 
 
 def _quasi_newton(cost: Matrix, factor: np.ndarray, count: int, row_norm: float) -> np.ndarray:
