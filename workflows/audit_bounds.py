@@ -1,7 +1,7 @@
 """Run the studies that test every bound, and print one row of verdicts for each.
 
     python workflows/audit_bounds.py                     everything
-    python workflows/audit_bounds.py --only eq9 theorem8 some of the studies
+    python workflows/audit_bounds.py --only eq9          one study; may be repeated
     python workflows/audit_bounds.py trials=80           any override goes to every study
 
 Running it again computes only what is missing.
@@ -40,13 +40,13 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("overrides", nargs="*", help="such as trials=80 or cluster=slurm")
-    parser.add_argument("--only", nargs="+", choices=AUDITS, default=AUDITS, metavar="STUDY")
+    parser.add_argument("--only", action="append", choices=AUDITS, metavar="STUDY")
     parser.add_argument("--folder", type=Path, default=Path("results/audit"))
     parser.add_argument("--failure-probability", type=float, default=0.1)
     arguments = parser.parse_intermixed_args()
 
     tables, remarks = {}, []
-    for name in arguments.only:
+    for name in arguments.only or AUDITS:
         study, *cells = AUDITS[name].split()
         store = arguments.folder / f"{name}.zarr"
         print(f"{name}: +study={AUDITS[name]}", flush=True)

@@ -1,7 +1,7 @@
 """Run every experiment of Chrétien, Cucuringu, Lecué and Neirac (JMLR 22, 2021), onto one page.
 
     python workflows/reproduce_paper.py --g53 G53.txt
-    python workflows/reproduce_paper.py --only maxcut g53 cluster=slurm cluster.workers=64
+    python workflows/reproduce_paper.py --only maxcut --only g53 cluster=slurm cluster.workers=64
     python workflows/reproduce_paper.py --only ssbm grid.delta=0.1,0.5,1 trials=3
 
 Overrides go to every study. Running it again computes only what is missing, and the page shows
@@ -73,7 +73,7 @@ def main():
     )
     parser.add_argument("overrides", nargs="*", help="such as trials=3 or cluster=slurm")
     parser.add_argument("--g53", type=Path, metavar="PATH", help="the Gset graph G53")
-    parser.add_argument("--only", nargs="+", choices=EXPERIMENTS, default=list(EXPERIMENTS))
+    parser.add_argument("--only", action="append", choices=EXPERIMENTS, help="may be repeated")
     parser.add_argument("--folder", type=Path, default=Path("results/paper"))
     parser.add_argument(
         "--published",
@@ -87,14 +87,14 @@ def main():
             parser.error(f"there is no file {path}")
     published = pd.read_csv(arguments.published) if arguments.published else None
 
-    for name in arguments.only:
+    for name in arguments.only or EXPERIMENTS:
         words = shlex.split(EXPERIMENTS[name].arguments)
         if name == "g53" and not arguments.g53:
             print("Skipping G53, which is not ours to ship. Name it with --g53 PATH.\n")
             continue
         if name == "g53":
-            words.append(f"model.path='{arguments.g53.resolve()}'")
-        store = f"store='{arguments.folder / name}.zarr'"
+            words.append(f'model.path="{arguments.g53.resolve()}"')
+        store = f'store="{arguments.folder / name}.zarr"'
         if status := command_line([*words, store, "report=false", *arguments.overrides]):
             print("To resume the reproduction, run this script again.", file=sys.stderr)
             return status

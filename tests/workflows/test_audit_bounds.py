@@ -20,7 +20,14 @@ def test_every_kind_of_bound_has_a_valid_study():
 
 @pytest.mark.slow
 def test_the_documented_counterexamples_reproduce(tmp_path):
-    arguments = ["trials=4", "cluster=serial", "--only", "eq9", "theorem8", "theorem3"]
+    arguments = [
+        "--only=eq9",
+        "--only=theorem8",
+        "--only",
+        "theorem3",
+        "trials=4",
+        "cluster=serial",
+    ]
     printed = subprocess.check_output([sys.executable, SCRIPT, *arguments], cwd=tmp_path, text=True)
     table = pd.read_csv(tmp_path / "results" / "audit" / "verdicts.csv")
     violated = table[table.violated > 0]

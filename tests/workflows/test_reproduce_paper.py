@@ -23,7 +23,8 @@ def test_one_page_shows_what_ran_and_what_was_skipped(tmp_path):
         "maxcut,sdp,,0.3,1.0,ari,1.0\nmaxcut,sdp,,0.35,1.0,ari,0.2\nmaxcut,sdp,,0.9,1.0,ari,0.5\n"
     )
     small = ["grid.n=40", "grid.eta=0.3,0.35", "grid.delta=0.5,1"]
-    printed = reproduce("--only", "ssbm", "maxcut", "g53", "--published", "means.csv", *small)
+    chosen = ["--only", "ssbm", "--only", "maxcut", "--only", "g53"]
+    printed = reproduce("--published", "means.csv", *chosen, *small)
     assert "Skipping G53" in printed
     assert "1 of 2 published means" in printed
     folder = tmp_path / "results" / "paper"
