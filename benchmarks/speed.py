@@ -175,12 +175,12 @@ def whole_study(seed, limit):
     def seconds(solver):
         with tempfile.TemporaryDirectory() as folder:
             command = [sys.executable, "-m", "sdpstudy", "+study=ssbm", f"solver={solver}"]
-            command += ["grid.eta=0,0.1,0.2,0.3,0.4", "grid.delta=0.4,0.8", "trials=10"]
+            command += ["grid.eta=0,0.1,0.2,0.3,0.4", "grid.delta=0.4,0.8"]
             began = time.perf_counter()
             subprocess.run([*command, f"seed={seed}"], cwd=folder, check=True, capture_output=True)
             return time.perf_counter() - began
 
-    timing = "100 trials", seconds("auto"), seconds("scs")
+    timing = "400 trials", seconds("auto"), seconds("scs")
     yield summarise("`ssbm` subgrid, through the command", "`solver=scs`", [timing])
 
 

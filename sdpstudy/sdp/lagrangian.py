@@ -17,18 +17,19 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import scipy.linalg
 
 from sdpstudy.sdp.axes import Axes, gaussian
 from sdpstudy.sdp.certificate import Certificate, Dual
 from sdpstudy.sdp.constraints import EntrywiseSet
-from sdpstudy.sdp.matrices import dense, row_products
+from sdpstudy.sdp.matrices import dense, diagonal_minus, row_products
 from sdpstudy.sdp.partition import prove_partition
 from sdpstudy.sdp.penalty_steps import Problem, Rates, Variables, take_steps
 from sdpstudy.sdp.progress import Progress
 from sdpstudy.sdp.solution import Solution
 
 _ROUND = 20
-# A run this long takes steps so short that single precision may round them away.
+# A run beyond this and n takes steps so short that single precision may round them away.
 _SINGLE_PRECISION_ITERATIONS = 1500
 
 
@@ -67,7 +68,7 @@ def iterate(
         if repair + complementarity + 0.15 * spectrum < tol or is_due:
             next_attempt = max(next_attempt, 1.2 * iteration.done)
             certificate.offer_point(point)
-            dual = iteration.dual(state)
+            dual = iteration.dual(state, thorough=is_due and (is_last or repair < tol))
             if not certificate.close_with(dual) and is_last:
                 certificate.offer_bound(dual)
         estimate = max(tol, abs(repair + complementarity) + spectrum)
@@ -152,7 +153,8 @@ class _Iteration:
 
     def advance(self, count: int) -> None:
         """Take up to `count` steps, and fewer if the factor turns away from its axes."""
-        if self.done > _SINGLE_PRECISION_ITERATIONS and self.problem.cost.dtype == np.float32:
+        is_long = self.done > max(_SINGLE_PRECISION_ITERATIONS, len(self.problem.cost))
+        if is_long and self.problem.cost.dtype == np.float32:
             self.problem = Problem._make(np.float64(each) for each in self.problem)
             self.variables = Variables._make(np.float64(each) for each in self.variables)
             self.axes = dataclasses.replace(self.axes, basis=self.axes.basis.astype(float))
@@ -206,8 +208,12 @@ class _Iteration:
         gains = row_products(self.problem.cost @ scaled, scaled)
         return np.sum(gains + self.own_gains * row_products(point, point), dtype=float)
 
-    def dual(self, multipliers: _Multipliers) -> Dual:
-        """The bound that the multipliers give, in double precision and the cost's own units."""
+    def dual(self, multipliers: _Multipliers, thorough: bool) -> Dual:
+        """The bound that the multipliers give, in double precision and the cost's own units.
+
+        The slack's negative part is sought in the factor's span, or if `thorough` everywhere, which
+        costs about 30 iterations. On real graphs much of it lies outside, on a few nodes.
+        """
         price, radii = multipliers.price * self.row_norm, self.problem.radii.astype(float)[:, None]
         entries = np.add(multipliers.entries, multipliers.entries.T, dtype=float)
         entries *= self.row_norm / 2
@@ -219,9 +225,14 @@ class _Iteration:
 
         # A shift would pay n times the slack's least eigenvalue. It is several times cheaper to
         # add back the negative part: Z ≥ 0 covers most of it, and Z ≤ 1 prices the rest.
-        basis = self.axes.basis / radii
-        values, turn = np.linalg.eigh(basis.T @ (diagonal[:, None] * basis - gain @ basis))
-        root = radii**2 * basis @ turn[:, values < 0] * np.sqrt(-values[values < 0])
+        if thorough:
+            slack = (diagonal_minus(diagonal, gain) / radii / radii.T).astype(self.axes.basis.dtype)
+            values, vectors = scipy.linalg.eigh(slack.T, overwrite_a=True, driver="evd")
+        else:
+            basis = self.axes.basis / radii
+            values, turn = np.linalg.eigh(basis.T @ (diagonal[:, None] * basis - gain @ basis))
+            vectors = radii * basis @ turn
+        root = radii * vectors[:, values < 0] * np.sqrt(-values[values < 0])
         negative_part = root @ root.T
         gain -= negative_part
         negative_part -= entries

@@ -15,6 +15,7 @@ from sdpstudy import (
     UnitDiagonal,
     solve,
 )
+from sdpstudy.sdp import lagrangian
 from sdpstudy.sdp.certificate import Certificate, Dual
 from sdpstudy.sdp.cholesky import cholesky
 from sdpstudy.sdp.partition import prove_partition
@@ -213,3 +214,16 @@ def test_a_variable_besides_Z_is_refused(cost):
 
     with pytest.raises(InputError, match="in Z alone"):
         solve(cost, Lifted())
+
+
+@pytest.mark.parametrize("constraint", [NonnegativeUnitDiagonal(), BoundedMass(1500)])
+def test_a_thorough_dual_leaves_no_negative_part_outside_the_factors_span(constraint):
+    cost = np.random.default_rng(0).standard_normal((80, 80))
+    iteration = lagrangian._Iteration(Certificate(cost + cost.T, constraint, 1e-4), None)
+    iteration.advance(5)
+    usual, thorough = (
+        np.linalg.eigvalsh(iteration.dual(iteration.multipliers(), each).slack())[0]
+        for each in (False, True)
+    )
+    assert usual < -0.1
+    assert thorough > -1e-4
