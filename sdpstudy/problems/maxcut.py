@@ -100,7 +100,11 @@ class MaskedMaxCut(SdpModel):
         return 100.0 * self.n**2
 
     def degeneracy(self) -> str | None:
-        return "the graph is complete, so the oracle is not unique" if self.eta == 1 else None
+        # Two nodes that are joined to all others, one in each half, can swap sides at no cost.
+        half = self.n // 2
+        if self.n > 2 and (1 - (1 - self.eta ** (half - 1)) ** half) ** 2 > 0.01:
+            return "the graph is nearly complete, so the oracle is often not unique"
+        return None
 
     def bounds(self, draws: Draws, failure_probability: float) -> Sequence[Bound]:
         return (
@@ -167,12 +171,14 @@ class FixedGraphMaxCut(MaskedMaxCut):
         return 64.0 * _read(*self._file).shape[0] ** 2
 
     def degeneracy(self) -> str | None:
-        if self.path is not None and Path(self.path).is_file():
+        if self.path is None:
+            return super().degeneracy()
+        if Path(self.path).is_file():
             from scipy.sparse.csgraph import connected_components
 
             if connected_components(_read(*self._file), return_labels=False) > 1:
                 return "the graph is disconnected, so the oracle is not unique"
-        return super().degeneracy()
+        return None
 
     def thresholds(self) -> Sequence[Threshold]:
         return super().thresholds() if self.path is None else ()

@@ -40,3 +40,10 @@ def test_exact_recovery_agrees_with_clarabel_at_the_transition():
 def test_a_study_too_large_for_its_solver_is_refused_before_any_work():
     with pytest.raises(InputError, match="solver=auto"):
         load_study(["+study=ssbm", "solver=clarabel", "grid.n=20,2000"])
+
+
+@pytest.mark.parametrize(("eta", "is_degenerate"), [(0.7, False), (0.95, True)])
+def test_an_unmasked_graph_misses_its_oracle_only_in_a_degenerate_cell(eta, is_degenerate):
+    model = BUILT_IN["maxcut"](n=100, eta=eta, delta=1)
+    exact = [model.trial(model.streams(0, t), Options()).values["exact_recovery"] for t in range(5)]
+    assert bool(model.degeneracy()) == is_degenerate == (not all(exact))
