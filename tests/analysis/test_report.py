@@ -278,7 +278,7 @@ SMALL = {
     "sbm": ["grid.n=30", "grid.a=3,5,8,20", "grid.b=1"],
     "sync": ["grid.n=12", "grid.sigma=0,0.5,1,2", "grid.p=0.4,0.6,0.8,1"],
     "sync_outlier": ["grid.n=12", "grid.gamma=0,1", "grid.p=1"],
-    "maxcut": ["grid.n=12", "grid.eta=0.5,1", "grid.delta=0.5,1"],
+    "maxcut": ["grid.n=12", "grid.eta=0.2,1", "grid.delta=0.5,1"],
     "maxcut_graph": ["grid.n=12", "grid.delta=0.3,0.6,1"],
     "concentration": ["grid.n=50,100,200", "grid.degree=5"],
 }
