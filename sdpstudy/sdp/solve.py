@@ -20,6 +20,7 @@ from sdpstudy.sdp.constraints import (
 from sdpstudy.sdp.matrices import Matrix, dense
 from sdpstudy.sdp.progress import Progress
 from sdpstudy.sdp.solution import Solution
+from sdpstudy.sdp.threads import numpy_on_one_thread
 
 SOLVERS = ("auto", "scs", "clarabel")
 _MAX_ITERATIONS = 100_000
@@ -46,7 +47,7 @@ def solve(
     `progress` is called now and then with the iterations so far and an estimate of the gap.
     """
     tol = _checked_options(constraint, tol, solver, max_iterations)
-    with stopwatch() as seconds:
+    with numpy_on_one_thread(), stopwatch() as seconds:
         cost = checked_cost(cost, constraint, solver)
         if start is not None and len(start.factor) != cost.shape[0]:
             raise InputError(

@@ -1,11 +1,14 @@
 """Our solvers against Clarabel and closed forms, crossed over the sets."""
 
+from pathlib import Path
+
 import cvxpy
 import numpy as np
 import pytest
 import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from sdpstudy import BoundedMass, InputError, NonnegativeUnitDiagonal, UnitDiagonal, solve
 
@@ -264,3 +267,18 @@ def test_bad_options_and_sizes_are_refused(cost, constraint, options, message):
 def test_a_start_of_another_size_is_refused():
     with pytest.raises(InputError, match="same size"):
         solve(np.eye(3), UnitDiagonal(), start=solve(np.eye(2), UnitDiagonal()))
+
+
+def test_only_numpys_own_blas_is_held_back_and_only_during_a_solve():
+    def threads():
+        return {
+            Path(pool["filepath"]).parent.name: pool["num_threads"] for pool in threadpool_info()
+        }
+
+    with threadpool_limits(2):
+        before, during = threads(), []
+        if "numpy.libs" not in before:
+            pytest.skip("NumPy has no OpenBLAS of its own here")
+        solve(-np.ones((5, 5)), UnitDiagonal(), progress=lambda *_: during.append(threads()))
+        assert during[0] == before | {"numpy.libs": 1} != before
+        assert threads() == before
