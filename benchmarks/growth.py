@@ -12,7 +12,7 @@ import numpy as np
 import scipy.sparse
 from threadpoolctl import threadpool_limits
 
-import sdpstudy
+from sdpstudy import UnitDiagonal, solve  # loads SciPy's BLAS, so that the limits reach it
 from sdpstudy.problems import BUILT_IN
 
 
@@ -36,7 +36,7 @@ def sparse_maxcut(n):
     ends = np.random.default_rng(0).integers(n, size=(2, 5 * n // 2))
     graph = scipy.sparse.csr_array((np.ones(ends.shape[1]), ends), shape=(n, n))
     graph = graph + graph.T
-    return (scipy.sparse.diags_array(graph.sum(axis=1)) - graph) / 4, sdpstudy.UnitDiagonal(), 1e-5
+    return (scipy.sparse.diags_array(graph.sum(axis=1)) - graph) / 4, UnitDiagonal(), 1e-5
 
 
 SIZES = {
@@ -49,7 +49,7 @@ SIZES = {
 def measure(problem, n, threads):
     cost, constraint, tol = problem(n)
     with threadpool_limits(threads):
-        solution = sdpstudy.solve(cost, constraint, tol=tol)
+        solution = solve(cost, constraint, tol=tol)
     status = "certified" if solution.certified else "converged" if solution.converged else "stopped"
     return solution.seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, status
 
