@@ -15,7 +15,7 @@ from sdpstudy.study.config import load_study
 
 SUBGRIDS = {
     "ssbm": ["grid.delta=0.6", "grid.eta=0.1,0.15,0.2,0.25,0.3,0.4"],
-    "sbm": ["grid.b=2", "grid.a=4,6,8,10"],
+    "sbm": ["grid.n=100", "grid.b=2", "grid.a=4,6,8,10"],
     "sbm_sparse": ["grid.n=200", "grid.b=3", "grid.a=6,8,12"],
     "sync": ["grid.p=0.6", "grid.sigma=0.25,1.5,2,2.25,2.5"],
     "sync_additive": ["grid.p=0.5", "grid.sigma=6,8,12,16,20"],
