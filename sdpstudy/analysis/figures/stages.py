@@ -19,7 +19,7 @@ from sdpstudy.analysis.figures.canvas import (
     styled,
 )
 from sdpstudy.analysis.figures.layouts import dot_canvas
-from sdpstudy.analysis.intervals import estimate_of, grid_average
+from sdpstudy.analysis.intervals import estimate_of
 from sdpstudy.analysis.review import Review
 from sdpstudy.analysis.score_findings import choice_axes
 from sdpstudy.analysis.scores import has_stages, stage_change
@@ -64,7 +64,7 @@ def effect_of_sdp(review: Review, output: str | None = None) -> Plate | None:
         return None
     name, groups = review.long_name(output), choice_axes(review)
     averaged = [axis for axis in review.axes if axis not in groups]
-    changes = grid_average(stage_change(review.results[output]), averaged)
+    changes = review.average(stage_change(review.results[output]), averaged)
     page = dot_canvas(review, {f"change in {name}, after − before": changes}, groups)
     set_scale(page.panels[0], "x", np.append(marks.with_ends(changes), 0))
     page.panels[0].axvline(0, color="black", linewidth=0.6)
